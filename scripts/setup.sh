@@ -1,0 +1,95 @@
+#!/usr/bin/env bash
+# Gets a machine ready for the make targets. Each part does nothing when its result is already there.
+#   scripts/setup.sh engine   a reachable Docker engine and a base image
+#   scripts/setup.sh tools    the linters and test tools, in .tools/
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# Both names are also in internal/runner/docker/image.go.
+official_image=node:24-slim
+stand_in_image=dsh-testkit-base:stand-in
+conda_tools=(golangci-lint shellcheck actionlint act=0.2.87 nodejs=24)
+
+say() { printf 'setup: %s\n' "$*" >&2; }
+stop() {
+  say "$*"
+  exit 1
+}
+have() { command -v "$1" >/dev/null; }
+root_on_debian() { [[ $(id -u) == 0 && -f /etc/debian_version ]]; }
+engine_answers() { have docker && docker version >/dev/null 2>&1; }
+has_image() { docker image inspect "$1" >/dev/null 2>&1; }
+
+apt_install() {
+  say "installing $*"
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+conda_create() {
+  have micromamba || stop "install micromamba (https://mamba.readthedocs.io), which fetches: ${*:2}"
+  micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$@"
+}
+
+start_engine() {
+  engine_answers && return
+  [[ -z ${DOCKER_HOST:-} ]] || stop "no engine answers at DOCKER_HOST=$DOCKER_HOST: start it, or unset the variable"
+  root_on_debian || stop "no Docker engine answers: install and start one (https://docs.docker.com/get-docker/)"
+  have dockerd || apt_install docker.io
+  local log=/var/log/dsh-testkit-dockerd.log
+  say "starting dockerd (log: $log)"
+  # Our containers have no network, so the engine need not touch the machine's.
+  setsid dockerd --bridge=none --iptables=false --ip6tables=false --ip-forward=false --ip-masq=false \
+    </dev/null >"$log" 2>&1 &
+  for _ in {1..300}; do
+    engine_answers && return
+    sleep 0.2
+  done
+  stop "dockerd did not start: see $log"
+}
+
+# As bare as the official slim image (no git, no compiler), so that a missing tool shows here too.
+build_stand_in() (
+  root_on_debian || stop "cannot pull $official_image: load it, or set DSH_TESTKIT_BASE_IMAGE to a Debian image with Node 24"
+  have mmdebstrap || apt_install mmdebstrap
+  say "no image registry answers; building $stand_in_image"
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  mmdebstrap --quiet --variant=apt bookworm "$work/root"
+  conda_create "$work/root/opt/node" --relocate-prefix /opt/node --always-copy nodejs=24
+  for program in node npm npx corepack; do
+    ln -s "/opt/node/bin/$program" "$work/root/usr/local/bin/$program"
+  done
+  tar -C "$work/root" -c . |
+    docker import --change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' - "$stand_in_image" >/dev/null
+)
+
+get_base_image() {
+  if [[ -n ${DSH_TESTKIT_BASE_IMAGE:-} ]] || has_image "$official_image" || has_image "$stand_in_image"; then
+    return
+  fi
+  docker pull --quiet "$official_image" >/dev/null 2>&1 || build_stand_in
+}
+
+get_tools() {
+  local wanted
+  wanted="${conda_tools[*]} $(cksum <internal/dsh/probe/package.json)"
+  [[ $(cat .tools/installed 2>/dev/null) == "$wanted" ]] && return
+  say "installing ${conda_tools[*]} in .tools/"
+  rm -rf .tools
+  conda_create "$PWD/.tools" "${conda_tools[@]}"
+  PATH=$PWD/.tools/bin:$PATH npm install --prefix internal/dsh/probe --no-package-lock --silent
+  echo "$wanted" >.tools/installed
+}
+
+have go || stop "install Go 1.26 or later (https://go.dev/dl/)"
+for part in "$@"; do
+  case $part in
+    engine)
+      start_engine
+      get_base_image
+      ;;
+    tools) get_tools ;;
+    *) stop "unknown part '$part': use engine or tools" ;;
+  esac
+done
