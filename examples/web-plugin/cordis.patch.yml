@@ -1,0 +1,3 @@
+- insert:
+    - id: uptime
+      name: dsh-uptime

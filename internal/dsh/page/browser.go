@@ -1,0 +1,79 @@
+package page
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/remote"
+)
+
+// launchLimit is generous because several legs may start their browsers at once on two cores.
+const launchLimit = 30 * time.Second
+
+// StartFunc starts argv, sends its standard error to the writer, and returns a func that kills the whole process
+// group and waits for it.
+type StartFunc func(argv []string, stderr io.Writer) (stop func(), err error)
+
+// Browser is a running Chromium. It makes one visit at a time.
+type Browser struct {
+	ctx   context.Context
+	close func()
+	// warm is the tab that Launch prepared, until a visit takes it.
+	warm *tab
+}
+
+// Launch starts Chromium and readies a tab, so that a visit pays only for the page. ctx bounds the launch alone.
+func Launch(ctx context.Context, executable, profileDir string, start StartFunc) (*Browser, error) {
+	ctx, cancel := context.WithTimeout(ctx, launchLimit)
+	defer cancel()
+	output := &startupOutput{address: make(chan string, 1)}
+	stop, err := start(CommandLine(executable, profileDir), output)
+	if err != nil {
+		return nil, fmt.Errorf("start Chromium: %w", err)
+	}
+	var address string
+	select {
+	case address = <-output.address:
+	case <-ctx.Done():
+		stop()
+		return nil, fmt.Errorf("wait for Chromium, whose last output was %q: %w", output.lastLine(), ctx.Err())
+	}
+
+	allocator, disconnect := remote.NewAllocator(context.WithoutCancel(ctx), address, remote.NoModifyURL)
+	// Killing is faster than asking, and nothing in the profile is worth keeping.
+	b := &Browser{ctx: allocator, close: sync.OnceFunc(func() { stop(); disconnect() })}
+	if b.warm, err = b.openTab(ctx); err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+// Close ends Chromium. It may be called more than once.
+func (b *Browser) Close() { b.close() }
+
+func (b *Browser) takeTab(ctx context.Context) (*tab, error) {
+	if t := b.warm; t != nil {
+		b.warm = nil
+		return t, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, launchLimit)
+	defer cancel()
+	return b.openTab(ctx)
+}
+
+func (b *Browser) openTab(ctx context.Context) (*tab, error) {
+	t := newTab()
+	// The library would otherwise log to the worker's standard error.
+	quiet := func(string, ...any) {}
+	t.ctx, t.close = chromedp.NewContext(b.ctx, chromedp.WithListener(t.handle), chromedp.WithLogf(quiet), chromedp.WithErrorf(quiet))
+	defer context.AfterFunc(ctx, b.Close)()
+	if err := t.prepare(); err != nil {
+		return nil, fmt.Errorf("open a tab in Chromium: %w", err)
+	}
+	return t, nil
+}

@@ -1,0 +1,32 @@
+package page
+
+import (
+	"embed"
+	"strings"
+)
+
+// ControlClient is the client.js of the control bundle. It fills a settings section and a tab, which proves that
+// a visit can reach them on this host.
+//
+//go:embed js/control-client.js
+var ControlClient string
+
+const controlName = "dsh-testkit-control"
+
+//go:embed js/wait.js js/modules.js js/slots.js js/tour.js js/expect.js js/main.js
+var scripts embed.FS
+
+// observerSource joins the scripts into one closure that runs in the top frame, ahead of the page's own.
+func observerSource() (string, error) {
+	var source strings.Builder
+	source.WriteString("if (window === top) (() => {\n'use strict'\n")
+	for _, name := range []string{"wait", "modules", "slots", "tour", "expect", "main"} {
+		script, err := scripts.ReadFile("js/" + name + ".js")
+		if err != nil {
+			return "", err
+		}
+		source.Write(script)
+	}
+	source.WriteString("})()\n//# sourceURL=dsh-testkit.js\n")
+	return source.String(), nil
+}

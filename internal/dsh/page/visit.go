@@ -1,0 +1,128 @@
+package page
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/chromedp/cdproto/debugger"
+	"github.com/chromedp/chromedp"
+
+	"github.com/org/dsh-testkit/internal/scenario"
+)
+
+// maxWrapUp is the most that is kept back from a visit's time limit to examine a page that has not settled.
+const maxWrapUp = 3 * time.Second
+
+// Request describes a visit.
+type Request struct {
+	// EntryURL is the host's web root. On newer hosts its query holds the launch token.
+	EntryURL string
+	// PackageName is the plugin whose panes are visited.
+	PackageName string
+	// Workspace is the directory of the session that the visit opens.
+	Workspace string
+	Expect    scenario.Browser
+	// Timeout bounds the visit. The wait of Expect.Smoke comes on top.
+	Timeout time.Duration
+}
+
+// Visit loads the page, opens a session and each pane that the plugin fills, and returns what it saw.
+// Whatever the page does is a fact; an error means that ctx ended or that the browser is at fault.
+func (b *Browser) Visit(ctx context.Context, r Request) (*Facts, error) {
+	host, err := parseEntry(r.EntryURL)
+	if err != nil {
+		return nil, err
+	}
+	t, err := b.takeTab(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Closing waits for the page, which may be stuck.
+	defer func() { go t.close() }()
+
+	wrapUp := min(r.Timeout/4, maxWrapUp)
+	deadline := time.Now().Add(r.Timeout - wrapUp)
+	if smoke := r.Expect.Smoke; smoke != nil {
+		deadline = deadline.Add(smoke.Timeout.Duration())
+	}
+	tour := &tour{tab: t, request: r, host: host}
+	touring, cancel := t.bounded(ctx, deadline)
+	defer cancel()
+	if err := tour.complete(touring); err != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err := t.pingBrowser(); err != nil {
+			return nil, fmt.Errorf("lost Chromium while %s: %w", tour.step, err)
+		}
+		tour.examine(ctx, wrapUp)
+	}
+
+	text, uncaught := t.console.contents()
+	tour.facts.Uncaught = uncaught
+	facts, err := withoutSecrets(tour.facts, host)
+	facts.Screenshots, facts.Console = tour.facts.Screenshots, []byte(host.conceal(text))
+	return &facts, err
+}
+
+// complete makes the tour, and begins again when the page reloads under it.
+func (t *tour) complete(ctx context.Context) error {
+	const maxLoads = 3
+	err := t.load(ctx, t.request.EntryURL)
+	if err != nil || t.facts.Unreachable != "" {
+		t.facts.Subject = t.request.PackageName
+		return err
+	}
+	for t.loads = 1; ; t.loads++ {
+		t.facts = Facts{Subject: t.request.PackageName}
+		if err = t.walk(ctx); err == nil || ctx.Err() != nil || t.loads == maxLoads {
+			return err
+		}
+	}
+}
+
+// examine gathers what it still can from a page that stopped the tour. Each part is best effort.
+func (t *tour) examine(ctx context.Context, limit time.Duration) {
+	unfinished := &Unfinished{Step: t.step, LimitMs: t.request.Timeout.Milliseconds(), Crashed: t.tab.hasCrashed(), Loads: t.loads}
+	t.facts.Unfinished = unfinished
+	ctx, cancel := t.tab.bounded(ctx, time.Now().Add(limit*9/10))
+	defer cancel()
+
+	prompt, cancelPrompt := context.WithTimeout(ctx, limit/4)
+	defer cancelPrompt()
+	if err := run(prompt, "nextFrame"); errors.Is(err, context.DeadlineExceeded) {
+		unfinished.BusyStack = t.tab.stall.interrupt(ctx)
+	}
+	_ = t.observe(ctx)
+	if unfinished.BusyStack != "" {
+		_ = send(ctx, debugger.Resume, debugger.ResumeParams{TerminateOnResume: new(true)})
+	}
+	_ = t.photograph(ctx, "stuck")
+}
+
+// observe asks for no promise, since a paused page would never settle it.
+func (t *tour) observe(ctx context.Context) error {
+	subject, err := json.Marshal(t.request.PackageName)
+	if err != nil {
+		return err
+	}
+	seen, err := chromedp.Run(ctx, chromedp.Evaluate[Observation](fmt.Sprintf("__dshTestkit.observe(%s)", subject)))
+	if err == nil {
+		t.facts.Observation = seen
+	}
+	return err
+}
+
+// withoutSecrets copies the serialisable facts, since any string in them may quote the page's address.
+func withoutSecrets(facts Facts, host *entry) (Facts, error) {
+	var clean Facts
+	encoded, err := json.Marshal(facts)
+	if err != nil {
+		return clean, err
+	}
+	err = json.Unmarshal([]byte(host.conceal(string(encoded))), &clean)
+	return clean, err
+}
