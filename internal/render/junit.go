@@ -22,6 +22,13 @@ func JUnit(w io.Writer, r *report.Report) error {
 	return err
 }
 
+// JUnitTotals gives the counts of what JUnit writes, as a phrase.
+func JUnitTotals(r *report.Report) string {
+	s := suiteOf(r)
+	return fmt.Sprintf("%s, %d passed, %d failed, %s, %d skipped",
+		counted(s.Tests, "test"), s.Tests-s.Failures-s.Errors-s.Skipped, s.Failures, counted(s.Errors, "error"), s.Skipped)
+}
+
 type testSuite struct {
 	XMLName    xml.Name   `xml:"testsuite"`
 	Name       string     `xml:"name,attr"`

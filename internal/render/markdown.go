@@ -88,11 +88,11 @@ func markdownOutcome[T report.Verdict | report.Status](outcome T) string {
 }
 
 func headingSection(r *report.Report) section {
-	entries := []string{fmt.Sprintf("## %s: %s\n\n", markdownOutcome(r.Verdict), Code(subjectName(r)))}
+	entries := []string{fmt.Sprintf("## %s: %s\n\n", markdownOutcome(r.Verdict), code(subjectName(r)))}
 	for _, note := range caveats(r) {
 		entries = append(entries, "> **Note:** "+prose(note)+"\n\n")
 	}
-	facts := mapped(setting(r), func(f field) string { return f.label + " " + listed(f.values, 4, Code) })
+	facts := mapped(setting(r), func(f field) string { return f.label + " " + listed(f.values, 4, code) })
 	facts = append(facts, duration(wallTimeMs(r)), findingCounts(r.Findings))
 	return section{entries: append(entries, joinPresent(" · ", facts...)+"\n")}
 }
@@ -102,7 +102,7 @@ func findingEntry(f report.Finding) string {
 	if f.Severity == report.Warning {
 		severity = "⚠️ warning"
 	}
-	entry := "#### " + severity + " " + joinPresent(" at ", Code(string(f.Code)), Code(f.Position().String())) + "\n\n"
+	entry := "#### " + severity + " " + joinPresent(" at ", code(string(f.Code)), code(f.Position().String())) + "\n\n"
 	entry += paragraph("Cause", f.Message) + paragraph("Fix", f.Fix)
 	details := fieldEntries(present(field{"occurs on", legNames(f.Legs)}, field{"evidence", f.Evidence}))
 	if len(details) > 0 {
@@ -126,7 +126,7 @@ func paragraph(label, text string) string {
 
 func fieldEntries(fields []field) []string {
 	return mapped(fields, func(f field) string {
-		return "- " + f.label + ": " + listed(f.values, markdownListMost, Code) + "\n"
+		return "- " + f.label + ": " + listed(f.values, markdownListMost, code) + "\n"
 	})
 }
 
@@ -134,12 +134,12 @@ func gridSection(r *report.Report) section {
 	g := gridOf(r, markdownGridRows)
 	entries := mapped(g.rows, func(row gridRow) string {
 		cells := mapped(g.columns, func(column string) string { return markdownOutcome(row.cells[column]) })
-		return tableRow(append([]string{Code(row.name)}, cells...)...)
+		return tableRow(append([]string{code(row.name)}, cells...)...)
 	})
 	if omission := g.omission(); omission != "" {
 		entries = append(entries, "\n_"+omission+"._\n")
 	}
-	return section{"Compatibility", tableHead(append([]string{g.corner}, mapped(g.columns, Code)...)...), entries}
+	return section{"Compatibility", tableHead(append([]string{g.corner}, mapped(g.columns, code)...)...), entries}
 }
 
 func attemptsSection(repeats *report.Repeatability) section {
@@ -149,7 +149,7 @@ func attemptsSection(repeats *report.Repeatability) section {
 	s := section{title: "Attempts", lead: agreement(repeats) + ".\n\n" + tableHead("attempt", "verdict", "time", "report")}
 	for i, attempt := range repeats.Attempts {
 		s.entries = append(s.entries,
-			tableRow(strconv.Itoa(i+1), markdownOutcome(attempt.Verdict), duration(attempt.DurationMs), Code(attempt.Report)))
+			tableRow(strconv.Itoa(i+1), markdownOutcome(attempt.Verdict), duration(attempt.DurationMs), code(attempt.Report)))
 	}
 	return s
 }
@@ -163,7 +163,7 @@ func stagesSection(r *report.Report) section {
 		if stage.Status == report.StatusSkipped {
 			took = ""
 		}
-		return tableRow(Code(string(stage.ID)), markdownOutcome(stage.Status), took, prose(Cut(stage.Summary, maxNameBytes)))
+		return tableRow(code(string(stage.ID)), markdownOutcome(stage.Status), took, prose(Cut(stage.Summary, maxNameBytes)))
 	})}
 }
 
@@ -178,7 +178,7 @@ func relaxationsSection(r *report.Report) section {
 	s := section{title: "What the scenario switched off or allowed"}
 	for _, f := range relaxations(r) {
 		for _, value := range f.values {
-			s.entries = append(s.entries, "- "+f.label+": "+Code(value)+"\n")
+			s.entries = append(s.entries, "- "+f.label+": "+code(value)+"\n")
 		}
 	}
 	return s
@@ -199,7 +199,7 @@ func coverageSection(r *report.Report) section {
 
 func residueSection(residue []report.Residue) section {
 	return section{"Residue", tableHead("path", "files", "since", "declared"), mapped(residue, func(left report.Residue) string {
-		return tableRow(Code(left.Path), strconv.Itoa(left.Files), prose(left.Phase), yesOrNo(left.Allowed))
+		return tableRow(code(left.Path), strconv.Itoa(left.Files), prose(left.Phase), yesOrNo(left.Allowed))
 	})}
 }
 
@@ -209,7 +209,7 @@ func networkSection(contacts []report.Contact) section {
 		if c.Port != 0 {
 			port = strconv.Itoa(c.Port)
 		}
-		return tableRow(Code(c.Host), port, prose(c.Phase), yesOrNo(c.Refused))
+		return tableRow(code(c.Host), port, prose(c.Phase), yesOrNo(c.Refused))
 	})}
 }
 
@@ -217,7 +217,7 @@ func reproductionSection(r *report.Report) section {
 	if r.Verdict == report.Passed || r.ReproductionCommand == "" {
 		return section{}
 	}
-	return section{title: "Reproduce", entries: []string{codeBlock(Lines(r.ReproductionCommand))}}
+	return section{title: "Reproduce", entries: []string{CodeBlock(r.ReproductionCommand)}}
 }
 
 func yesOrNo(yes bool) string {

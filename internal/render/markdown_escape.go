@@ -42,8 +42,8 @@ func prose(text string) string {
 	return out.String() + codeSpan(pendingCode.String())
 }
 
-// Code shows an untrusted name as a Markdown code span.
-func Code(name string) string { return codeSpan(Cut(Line(name), maxNameBytes)) }
+// code shows an untrusted name as a code span.
+func code(name string) string { return codeSpan(Cut(Line(name), maxNameBytes)) }
 
 func codeSpan(text string) string {
 	if strings.TrimSpace(text) == "" {
@@ -55,6 +55,9 @@ func codeSpan(text string) string {
 	}
 	return delimiter + text + delimiter
 }
+
+// CodeBlock shows untrusted text as a Markdown code block of a few kilobytes at most.
+func CodeBlock(text string) string { return codeBlock(Lines(text)) }
 
 func codeBlock(lines []string) string {
 	text, fence := delimit(Cut(strings.Join(dedent(lines), "\n"), maxBlockBytes), 3)
