@@ -88,7 +88,7 @@ func markdownOutcome[T report.Verdict | report.Status](outcome T) string {
 }
 
 func headingSection(r *report.Report) section {
-	entries := []string{fmt.Sprintf("## %s: %s\n\n", markdownOutcome(r.Verdict), code(subjectName(r)))}
+	entries := []string{fmt.Sprintf("## %s · %s\n\n", markdownOutcome(r.Verdict), code(subjectName(r)))}
 	for _, note := range caveats(r) {
 		entries = append(entries, "> **Note:** "+prose(note)+"\n\n")
 	}

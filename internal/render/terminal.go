@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/org/dsh-testkit/internal/report"
@@ -83,16 +84,23 @@ func (t *terminal) stages() {
 		}
 		look := lookOf(stage.Status)
 		start := fmt.Sprintf(" %s %6s  ", pad(Line(string(stage.ID)), labelColumns), duration(stage.DurationMs))
-		// The finding below has the cause in full.
+		summary := t.paint(dim, fit(Line(stage.Summary), max(20, t.columns()-width(start)-4)))
 		note := t.paint(look.ink, Line(string(stage.Status)))
-		if stage.Status == report.StatusPassed {
-			note = t.paint(dim, fit(Line(stage.Summary), max(20, t.columns()-width(start)-4)))
+		switch {
+		case stage.Status == report.StatusPassed:
+			note = summary
+		case !t.explainedByFinding(stage):
+			note += " " + t.paint(dim, Line(stage.Summary))
 		}
 		t.line("  ", t.paint(look.ink, look.mark), start, note)
 	}
 	if len(skipped) > 0 {
 		t.line("  ", t.paint(dim, "- skipped: "+listed(skipped, len(report.StageOrder), Line)))
 	}
+}
+
+func (t *terminal) explainedByFinding(stage report.Stage) bool {
+	return slices.ContainsFunc(t.report.Findings, func(f report.Finding) bool { return f.Stage == stage.ID && f.Severity == report.Error })
 }
 
 func (t *terminal) attempts() {
