@@ -17,6 +17,8 @@ builds:
     goarch: [amd64, arm64]
     flags: [-trimpath, -buildvcs=false]
     ldflags: ['-s -w -X main.version={{ .Version }}']
+    # The same moment as below. An archive takes the program's time from the file.
+    mod_timestamp: '1767225600'
     hooks:
       post:
         - mkdir -p dist/workers

@@ -1,0 +1,3 @@
+- insert:
+    - id: broken
+      name: dsh-broken

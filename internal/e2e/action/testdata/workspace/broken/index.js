@@ -1,0 +1,3 @@
+export function apply() {
+  throw new Error('the plugin is broken')
+}

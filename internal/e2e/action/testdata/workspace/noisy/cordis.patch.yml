@@ -1,0 +1,3 @@
+- insert:
+    - id: noisy
+      name: dsh-noisy
