@@ -1,7 +1,9 @@
 package page
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -31,7 +33,7 @@ func Launch(ctx context.Context, executable, profileDir string, start StartFunc)
 	ctx, cancel := context.WithTimeout(ctx, launchLimit)
 	defer cancel()
 	output := &startupOutput{address: make(chan string, 1)}
-	stop, err := start(CommandLine(executable, profileDir), output)
+	stop, err := start(commandLine(executable, profileDir), output)
 	if err != nil {
 		return nil, fmt.Errorf("start Chromium: %w", err)
 	}
@@ -39,8 +41,10 @@ func Launch(ctx context.Context, executable, profileDir string, start StartFunc)
 	select {
 	case address = <-output.address:
 	case <-ctx.Done():
+	}
+	if address == "" {
 		stop()
-		return nil, fmt.Errorf("wait for Chromium, whose last output was %q: %w", output.lastLine(), ctx.Err())
+		return nil, fmt.Errorf("start Chromium: %w; its last output was %q", cmp.Or(ctx.Err(), errors.New("it failed")), output.lastLine())
 	}
 
 	allocator, disconnect := remote.NewAllocator(context.WithoutCancel(ctx), address, remote.NoModifyURL)

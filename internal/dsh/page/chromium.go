@@ -24,8 +24,8 @@ func Executable() (path string, ok bool) {
 	return "", false
 }
 
-// CommandLine starts a headless Chromium that reaches nothing but loopback and keeps its state in profileDir.
-func CommandLine(executable, profileDir string) []string {
+// commandLine starts a headless Chromium that reaches nothing but loopback and keeps its state in profileDir.
+func commandLine(executable, profileDir string) []string {
 	return []string{
 		executable, "--headless", "--remote-debugging-port=0", "--user-data-dir=" + profileDir,
 		fmt.Sprintf("--window-size=%d,%d", viewportWidth, viewportHeight), "--lang=en-US",
@@ -48,6 +48,9 @@ func CommandLine(executable, profileDir string) []string {
 		"--disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess,Translate,MediaRouter,OptimizationHints",
 		"--disable-background-timer-throttling", "--disable-renderer-backgrounding", "--disable-hang-monitor",
 		"--force-prefers-reduced-motion",
+
+		// The profile is used once, so filling its caches is wasted work.
+		"--incognito", "--v8-cache-options=none",
 	}
 }
 
@@ -55,6 +58,7 @@ const maxStartupOutput = 16 << 10
 
 // startupOutput takes Chromium's standard error, and picks out the address that it announces there.
 type startupOutput struct {
+	// address gets that address, or "" once the output shows that there will be none.
 	address chan string
 
 	mu        sync.Mutex
@@ -62,7 +66,7 @@ type startupOutput struct {
 	announced bool
 }
 
-var announcement = lazyRegexp(`DevTools listening on (ws://\S+)\r?\n`)
+var announcement = lazyRegexp(`(?:DevTools listening on (ws://\S+)|(?:error while loading shared libraries|:FATAL:|: not found).*)\r?\n`)
 
 func (o *startupOutput) Write(p []byte) (int, error) {
 	o.mu.Lock()

@@ -82,7 +82,7 @@ const wrapperFix = `Build the client as CommonJS, with react and the host's pack
 
 func (j *judge) notAPlugin() (report.Finding, bool) {
 	text := j.facts.ScreenText
-	return report.ClientFailed.Errorf("The factory of %s does not return a plugin: %s", j.plugin.ClientFile, oneLine(text)).
+	return report.ClientFailed.Errorf("The factory of %s does not return a plugin, which is a function or an object with an apply method.", j.plugin.ClientFile).
 			WithFix("End the factory with `return module.exports`, or return an object that has `apply(ctx)`.").At(j.clientFile()),
 		strings.Contains(text, "invalid plugin") && strings.Contains(text, "("+j.plugin.Name+")")
 }
@@ -119,6 +119,8 @@ func (j *judge) otherClientBroken() (report.Finding, bool) {
 				At(place), true
 		case failed && j.isCompanion(client.Name):
 			return companionBroken(client.Name, oneLine(thrown.Message)), true
+		case failed && j.control.client(client.Name).Name == "":
+			return withHint(report.ClientFailed.Errorf("The client of %s, which %s brings with it, fails: %s", client.Name, j.plugin.Name, oneLine(thrown.Message)), thrown), true
 		case failed:
 			return report.ClientFailed.Errorf("The page blames %s, which loads without %s: %s", client.Name, j.plugin.Name, oneLine(thrown.Message)).
 				WithFix("Look for what the client changes that others rely on: a service, a slot, a global or a prototype.").At(j.position(thrown)), true
@@ -195,7 +197,8 @@ func (j *judge) unsettled() (report.Finding, bool) {
 	if cause, found := j.blanked(); found {
 		return cause, true
 	}
-	return report.PageTimeout.Errorf("The page was still %s after %s.", stopped.Step, stopped.limit()).At(j.clientFile()), true
+	return report.PageTimeout.Errorf("The page was still %s after %s.", stopped.Step, stopped.limit()).
+		WithFix("Look in the console log for what it waited on; if it is only slow, raise `timeouts.bootMs`.").At(j.clientFile()), true
 }
 
 func (j *judge) notListed() (report.Finding, bool) {

@@ -63,7 +63,7 @@ func (c *routeClient) exchange(ctx context.Context, route scenario.Route) answer
 	if err != nil {
 		return answer{err: c.explain(err)}
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	a := answer{status: response.StatusCode, header: response.Header}
 	// A stream has no end to wait for.
 	if response.StatusCode == http.StatusSwitchingProtocols || strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {

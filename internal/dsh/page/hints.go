@@ -13,6 +13,7 @@ var hints = []struct{ wording, fix string }{
 	{"is not declared (a parent entry", "Check the slot's name, and wait for its owner to declare it:\n  ctx.slots.inject(name, () => ctx.slots.register({ name, id }, Component))"},
 	{"without inject", "Add that service to the `inject` list that the client exports."},
 	{"already has a", "Use an id of the plugin's own. To replace the entry on purpose, register with a lower `priority`."},
+	{"has been registered at", "Rename the service, for example with the plugin's name as a prefix."},
 	{"process is not defined", "The page is not Node: have the bundler replace `process.env.NODE_ENV`, and keep Node's modules out of the client."},
 	{"React error #130;", "The component is undefined: check that this host still exports what the client imports."},
 	{"React error #31;", "A component returned an object where React expects text or an element."},

@@ -85,7 +85,7 @@ func (j *judge) crashedSlots() {
 
 func (j *judge) errors() {
 	for _, failure := range j.facts.Failures {
-		// A client may try to require an optional module, and catch the error.
+		// In a page that is up, any other failure was caught, as when a client tries an optional module.
 		if failure.Phase == phaseChild {
 			j.blame(failure.Error, failure.Owner, report.ChildFailed, "In the page, a ctx.inject callback or a child plugin of "+failure.Owner+" threw")
 		}
@@ -96,16 +96,20 @@ func (j *judge) errors() {
 }
 
 // blame records an error as the subject's, unless the control, the closed network or a companion accounts for it.
-// The code that threw decides whose it is, and failing that the owner of the place where it surfaced.
+// The owner is the package in whose slot or fiber it surfaced, if that is known.
 func (j *judge) blame(thrown Thrown, owner string, code report.Code, what string) {
 	key := signature(thrown.Message)
 	author, _ := j.facts.innermost(thrown.Stack, j.plugins()...)
 	place := j.position(thrown)
+	ours := owner == j.plugin.Name || author == j.plugin.Name
+	// Whoever comes second to a name gets the error.
+	if taken, clashes := j.clash(thrown); clashes && !ours {
+		ours, place, what = true, taken, j.plugin.Name+" took a name that another client needs"
+	}
 	switch {
 	case slices.Contains(j.explained, key+place.String()), len(j.Findings) >= maxErrorFindings:
 	case networkRefusal().MatchString(thrown.Message):
-	case author != j.plugin.Name && j.control.threw(key):
-	case j.isCompanion(author), author == "" && j.isCompanion(owner):
+	case !ours && (j.control.threw(key) || j.isCompanion(author) || j.isCompanion(owner)):
 	default:
 		j.explained = append(j.explained, key+place.String())
 		j.Findings = append(j.Findings, withHint(code.Errorf("%s: %s", what, oneLine(thrown.Message)), thrown).At(place))

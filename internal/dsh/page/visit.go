@@ -86,7 +86,7 @@ func (t *tour) complete(ctx context.Context) error {
 
 // examine gathers what it still can from a page that stopped the tour. Each part is best effort.
 func (t *tour) examine(ctx context.Context, limit time.Duration) {
-	unfinished := &Unfinished{Step: t.step, LimitMs: t.request.Timeout.Milliseconds(), Crashed: t.tab.hasCrashed(), Loads: t.loads}
+	unfinished := &Unfinished{Step: t.step, LimitMs: (t.request.Timeout - limit).Milliseconds(), Crashed: t.tab.hasCrashed(), Loads: t.loads}
 	t.facts.Unfinished = unfinished
 	ctx, cancel := t.tab.bounded(ctx, time.Now().Add(limit*9/10))
 	defer cancel()

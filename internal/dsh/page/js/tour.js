@@ -15,13 +15,21 @@ function bootScreenText() {
 
 /** Resolves to whether the application came up, as soon as it has or has given up. */
 async function awaitBoot() {
-  await until(() => isMounted() || /Failed to load/.test(document.querySelector('[data-dsh-boot]')?.textContent ?? ''))
+  const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType('navigation'))
+  const refused = navigation?.responseStatus >= 400
+  await until(() => refused || isMounted() || /Failed to load/.test(document.querySelector('[data-dsh-boot]')?.textContent ?? ''))
   return isMounted()
 }
 
 /** @param {string} path */
 async function openNewSession(path) {
   const workspaces = rootContext?.get('workspaces')
+  // A first listing that arrived later would not have the new workspace in it.
+  await new Promise((resolve) => {
+    const check = () => workspaces.list.getSnapshot().baselinesReady !== false && resolve(undefined)
+    workspaces.list.subscribe(check)
+    check()
+  })
   const { workspaceId } = await workspaces.create({ path })
   rootContext?.get('sessions').open(await workspaces.connectWorkspace(workspaceId))
 }
@@ -107,3 +115,8 @@ async function openNextPane(subject) {
 
 /** @param {number} index */
 const reopenPane = (index) => openPane(panes[index])
+
+// Without a GPU, the boot screen's spinner and the blur behind dialogs cost a good part of the visit.
+const thrift = new CSSStyleSheet()
+thrift.replaceSync('[data-dsh-boot] * { animation: none !important } [role="presentation"] > * { backdrop-filter: none !important }')
+document.adoptedStyleSheets.push(thrift)

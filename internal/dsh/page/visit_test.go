@@ -1,0 +1,93 @@
+//go:build e2e && unix
+
+package page
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/org/dsh-testkit/internal/scenario"
+)
+
+// These tests put real Chromium before stand-in pages, for what the tested host does not do.
+
+func launch(t *testing.T) *Browser {
+	t.Helper()
+	executable, ok := Executable()
+	if !ok {
+		t.Fatalf("Chromium is not on PATH; install %s", strings.Join(DebianPackages, " and "))
+	}
+	profile := t.TempDir()
+	browser, err := Launch(t.Context(), executable, profile, func(argv []string, stderr io.Writer) (func(), error) {
+		cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
+		cmd.Env = append(os.Environ(), "HOME="+profile, "TMPDIR="+profile)
+		cmd.Stderr, cmd.SysProcAttr = stderr, &syscall.SysProcAttr{Setsid: true}
+		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+		return func() { _, _ = cmd.Cancel(), cmd.Wait() }, cmd.Start()
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(browser.Close)
+	return browser
+}
+
+func visit(t *testing.T, browser *Browser, r Request) *Facts {
+	t.Helper()
+	facts, err := browser.Visit(t.Context(), r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return facts
+}
+
+const mountedPage = `<!doctype html><div data-slot="root">Hello</div>`
+
+func TestVisit_UsesTheLaunchTokenAndStoresNoSecret(t *testing.T) {
+	host := serve(t, withLaunchToken(answering(mountedPage+`<script>
+		console.log('`+launchToken+`')
+		new MutationObserver(() => { const s = document.querySelector('[role=status]'); if (s && s.innerText !== location.pathname) s.innerText = location.pathname })
+			.observe(document, { childList: true, subtree: true })
+		throw new Error('`+launchToken+`')</script>`)))
+	browser := launch(t)
+	if facts := visit(t, browser, Request{EntryURL: host, Timeout: time.Minute}); !strings.Contains(facts.Unusable(), "no token") {
+		t.Errorf("without the token: %q", facts.Unusable())
+	}
+
+	expect := scenario.Browser{
+		Expect: []scenario.PageExpect{{Text: "Hello"}},
+		Smoke:  &scenario.Smoke{Path: "/other", ExpectedText: "/other", Timeout: 30_000},
+	}
+	facts := visit(t, browser, Request{EntryURL: host + "/?token=" + launchToken, Expect: expect, Timeout: time.Minute})
+	if got := failedAssertions(Judge(facts, nil, Plugin{}, expect)); len(got) != 1 || got[0] != "browser.errors" {
+		t.Errorf("failed: %q", got)
+	}
+	encoded, err := json.Marshal(facts)
+	if text := string(encoded) + string(facts.Console); err != nil || strings.Contains(text, launchToken) || !strings.Contains(text, "[log] "+redacted) {
+		t.Errorf("stored %s (%v)", text, err)
+	}
+}
+
+func TestVisit_ReturnsFromAFrozenPageInTime(t *testing.T) {
+	const limit = 6 * time.Second
+	host, browser := serve(t, answering(mountedPage+"\n<script>for (;;) {}</script>")), launch(t)
+	start := time.Now()
+	facts := visit(t, browser, Request{EntryURL: host, Timeout: limit})
+	if took := time.Since(start); took > limit || facts.Unfinished == nil || !strings.Contains(facts.Unfinished.BusyStack, "/:2:") {
+		t.Errorf("after %s: %+v", took, facts.Unfinished)
+	}
+}
+
+func TestVisit_FailsWhenChromiumIsGone(t *testing.T) {
+	host, browser := serve(t, answering(mountedPage)), launch(t)
+	browser.Close()
+	if facts, err := browser.Visit(t.Context(), Request{EntryURL: host, Timeout: time.Minute}); err == nil {
+		t.Errorf("got the facts %+v", facts)
+	}
+}
