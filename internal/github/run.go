@@ -9,12 +9,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/org/dsh-testkit/internal/report"
 )
-
-const complaintPrefix = "dsh-test: "
 
 var locatedComplaint = regexp.MustCompile(`^(.+?):(\d+): (.+)$`)
 
@@ -46,9 +43,7 @@ func (j *job) run(ctx context.Context, s *state) error {
 	case r == nil && len(complaints) == 0:
 		s.Problems = []problem{{Message: fmt.Sprintf("dsh-test ended with exit code %d and no report; the step's log has its output", code)}}
 	default:
-		for _, complaint := range complaints {
-			s.Problems = append(s.Problems, j.problemOf(complaint))
-		}
+		s.Problems = j.problemsOf(complaints)
 	}
 	return s.save()
 }
@@ -62,10 +57,21 @@ func isAbsentOrEmpty(dir string) bool {
 	return info.IsDir() && err == nil && len(entries) == 0
 }
 
+// problemsOf joins a line that names no file to the one before, whose remedy it is.
+func (j *job) problemsOf(complaints []string) (problems []problem) {
+	for _, complaint := range complaints {
+		if p := j.problemOf(complaint); p.File != "" || len(problems) == 0 {
+			problems = append(problems, p)
+		} else {
+			problems[len(problems)-1].Message += "\n" + p.Message
+		}
+	}
+	return problems
+}
+
 // problemOf reads "FILE:LINE: message" or "message".
 func (j *job) problemOf(complaint string) problem {
-	first, rest, _ := strings.Cut(complaint, "\n")
-	parts := locatedComplaint.FindStringSubmatch(first)
+	parts := locatedComplaint.FindStringSubmatch(complaint)
 	if parts == nil {
 		return problem{Message: complaint}
 	}
@@ -74,7 +80,7 @@ func (j *job) problemOf(complaint string) problem {
 	if lineErr != nil || !found {
 		return problem{Message: complaint}
 	}
-	return problem{report.Position{File: file, Line: line}, strings.TrimSpace(parts[3] + "\n" + rest)}
+	return problem{report.Position{File: file, Line: line}, parts[3]}
 }
 
 // fileInRepository gives an existing file's path from the root of its checkout, which may lie below the workspace.

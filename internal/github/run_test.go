@@ -71,7 +71,7 @@ func TestRun_WithoutAReportSaysWhy(t *testing.T) {
 		exit, want int
 		says       string
 	}{
-		"in a nested checkout": {"dsh-test: repo/p/dsh-testkit.yaml:4: unknown key\n  try tools\n", 2, 2, "file=p/dsh-testkit.yaml,line=4,title=DSH Testkit::unknown key%0A  try tools"},
+		"in a nested checkout": {"dsh-test: repo/p/dsh-testkit.yaml:4: unknown key\ndsh-test: try tools\n", 2, 2, "file=p/dsh-testkit.yaml,line=4,title=DSH Testkit::unknown key%0Atry tools"},
 		"no engine":            {"· resolve\ndsh-test: dial tcp 127.0.0.1:2375: refused\n", 3, 3, "DSH Testkit::dial tcp 127.0.0.1:2375: refused"},
 		"silent":               {"", 3, 3, "exit code 3 and no report"},
 		"exit 0":               {"", 0, 2, "without testing anything"},

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	maxComplaints = 50
-	maxLineBytes  = 64 << 10
+	complaintPrefix = "dsh-test: "
+	maxComplaints   = 50
+	maxLineBytes    = 64 << 10
 )
 
 // Problem matchers read a line even while commands are stopped. These are the shapes that
@@ -27,7 +28,7 @@ var (
 	nodeDiagnostic = regexp.MustCompile(`(?i)((?:\d[:,]\d+(?:\):|\s+-)?|col\s\d+,)\s+)(error|warning|info)`)
 )
 
-// runShielded runs the CLI so that nothing it prints can act on the job. It returns the exit code and the CLI's error messages.
+// runShielded runs the CLI so that nothing it prints can act on the job. It returns the exit code and the lines of its error message.
 func (j *job) runShielded(ctx context.Context, args []string) (code int, complaints []string) {
 	// The token exists only in this process, and both streams go where it went, so that the runner sees them in order.
 	token := rand.Text()
@@ -38,7 +39,9 @@ func (j *job) runShielded(ctx context.Context, args []string) (code int, complai
 	stdout := &lineWriter{lock: &lock, emit: func(line string) { logLine(j.Stdout, line) }}
 	stderr := &lineWriter{lock: &lock, emit: func(line string) {
 		logLine(j.Stdout, line)
-		complaints = collectComplaint(complaints, line)
+		if complaint, ok := strings.CutPrefix(line, complaintPrefix); ok && len(complaints) < maxComplaints {
+			complaints = append(complaints, complaint)
+		}
 	}}
 	code = j.Run(ctx, args, stdout, stderr)
 	stdout.flush()
@@ -52,20 +55,6 @@ func logLine(w io.Writer, text string) {
 		line = goDiagnostic.ReplaceAllString(line, withZeroWidthSpace)
 		_, _ = fmt.Fprintln(w, nodeDiagnostic.ReplaceAllString(line, withZeroWidthSpace))
 	}
-}
-
-// collectComplaint keeps the CLI's error messages, each with the indented lines that follow it.
-func collectComplaint(complaints []string, line string) []string {
-	last := len(complaints) - 1
-	message, starts := strings.CutPrefix(line, complaintPrefix)
-	switch {
-	case len(complaints) == maxComplaints:
-	case starts:
-		return append(complaints, message)
-	case last >= 0 && strings.HasPrefix(line, " ") && len(complaints[last]) < maxCommandBytes:
-		complaints[last] += "\n" + line
-	}
-	return complaints
 }
 
 // lineWriter hands on whole lines, since a marker may arrive split over two writes.

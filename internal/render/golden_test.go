@@ -1,20 +1,17 @@
 package render_test
 
 import (
-	"flag"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/org/dsh-testkit/internal/golden"
 	"github.com/org/dsh-testkit/internal/render"
 	"github.com/org/dsh-testkit/internal/report"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files")
 
 type projection func(io.Writer, *report.Report) error
 
@@ -48,15 +45,7 @@ func TestProjections_MatchGoldenFiles(t *testing.T) {
 	for name, sample := range samples {
 		for extension, project := range map[string]projection{".txt": plain, ".md": markdown, ".xml": junit} {
 			t.Run(name+extension, func(t *testing.T) {
-				got, path := project.of(t, sample()), filepath.Join("testdata", name+extension)
-				if *update {
-					if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
-						t.Fatal(err)
-					}
-				}
-				if want, err := os.ReadFile(path); err != nil || got != string(want) {
-					t.Errorf("differs from %s (%v); if that is meant, run with -update:\n%s", path, err, got)
-				}
+				golden.Check(t, filepath.Join("testdata", name+extension), []byte(project.of(t, sample())))
 			})
 		}
 	}
