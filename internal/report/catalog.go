@@ -173,6 +173,9 @@ var (
 	ChildFailed = allowable("register.child-failed",
 		"A `ctx.inject` callback or a child plugin threw. The host prints nothing, and the feature is missing.",
 		"Fix the quoted error.")
+	ToolShadowed = allowable("register.tool-shadowed",
+		"An agent gets a built-in tool of the same name, so the model never sees the plugin's.",
+		"Rename the tool, for example with the plugin's name as a prefix.")
 	ToolSchemaInvalid = allowable("register.tool-schema",
 		"The host cannot list the tools, because a schema of the plugin's is not plain JSON.",
 		"Leave `undefined` and functions out of `parameters`.")
@@ -251,9 +254,6 @@ var (
 	SandboxUntested = allowable("sandbox.untested",
 		"The plugin confines child processes, and only one of the host's two backends was run.",
 		"Pass --allow-user-namespaces to test both.")
-	SandboxDisagrees = allowable("sandbox.disagrees",
-		"The plugin passes under one sandbox backend and fails under the other.",
-		"Make the confined command independent of the backend: keep its files in the workspace, or bind their directory.")
 	AttemptsDisagree = allowable("run.flaky",
 		"Repeated attempts gave different results.",
 		"Compare the attempts' reports, and look for races, randomness and dependence on the clock.")

@@ -2,7 +2,9 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 // Severity says whether a finding decides the verdict.
@@ -54,6 +56,11 @@ func (f Finding) At(p Position) Finding {
 // Position returns the finding's place in the author's source, which may be empty.
 func (f Finding) Position() Position { return Position{File: f.File, Line: f.Line} }
 
+// Matches reports whether an entry of allow.findings covers the finding.
+func (f Finding) Matches(code, text string) bool {
+	return f.Code == Code(code) && f.Code.Entry().Allowable && strings.Contains(f.Message+"\n"+f.Position().String(), text)
+}
+
 // Error lets a step that cannot go on return its finding as its error.
 func (f Finding) Error() string { return f.Message }
 
@@ -69,4 +76,9 @@ func (p Position) String() string {
 		return p.File
 	}
 	return p.File + ":" + strconv.Itoa(p.Line)
+}
+
+// SortFindings puts errors before warnings. Within each the order of discovery stays, which has root causes first.
+func SortFindings(findings []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int { return strings.Compare(string(a.Severity), string(b.Severity)) })
 }

@@ -96,6 +96,15 @@ type Inventory struct {
 	Routes      []string `json:"routes" doc:"Paths that it serves."`
 	ChangedRows []string `json:"changedRows" doc:"Ids of the host's rows that its patch changes."`
 	Slots       []Slot   `json:"slots" doc:"Page slots that its browser half fills."`
+	// Confinement decides whether both sandbox backends matter.
+	Confinement *Confinement `json:"confinement,omitempty" doc:"Present when it was seen to run a child in the host's sandbox."`
+}
+
+// Confinement describes the plugin's use of the host's sandbox.
+type Confinement struct {
+	TempPath string `json:"tempPath,omitempty" doc:"A path in the temp directory that a confined command was handed."`
+	File     string `json:"file,omitempty" doc:"Where that command was confined."`
+	Line     int    `json:"line,omitempty" doc:"From 1."`
 }
 
 // Tool is a tool as the model sees it.
@@ -173,4 +182,7 @@ type Shard struct {
 	Index      int    `json:"index" doc:"From 1."`
 	Total      int    `json:"total" doc:"How many shards the run has."`
 	PlanDigest string `json:"planDigest" doc:"Equal in all shards of one run."`
+	Order      []int  `json:"order" doc:"For each of its legs, the place in the whole run."`
+	Unfinished int    `json:"unfinished" doc:"How many of its legs never began, because it was interrupted."`
+	Command    string `json:"command" doc:"The command that repeats the whole run."`
 }
