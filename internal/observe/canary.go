@@ -1,0 +1,77 @@
+package observe
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/hex"
+	"io"
+	"os"
+	"slices"
+)
+
+// CanaryVariable is the variable that holds the canary.
+const CanaryVariable = "DSH_TESTKIT_CANARY"
+
+// Canary finds one secret value, as it is or in base64 or hex.
+type Canary struct{ forms [][]byte }
+
+// NewCanary prepares the search. An empty value is never found.
+func NewCanary(value string) Canary {
+	if value == "" {
+		return Canary{}
+	}
+	forms := [][]byte{[]byte(value), []byte(hex.EncodeToString([]byte(value)))}
+	// Base64 works on groups of three bytes, so the value's form depends on where in a group it starts.
+	for skip := range 3 {
+		whole := value[skip : skip+(len(value)-skip)/3*3]
+		forms = append(forms, []byte(base64.StdEncoding.EncodeToString([]byte(whole))))
+	}
+	return Canary{forms}
+}
+
+// Forms returns the strings to redact.
+func (c Canary) Forms() []string {
+	forms := make([]string, len(c.forms))
+	for i, form := range c.forms {
+		forms[i] = string(form)
+	}
+	return forms
+}
+
+// In reports whether data holds the canary.
+func (c Canary) In(data []byte) bool {
+	return slices.ContainsFunc(c.forms, func(form []byte) bool { return bytes.Contains(data, form) })
+}
+
+// InFile reports whether the first 64 MiB of a regular file hold the canary.
+func (c Canary) InFile(path string) bool {
+	file, err := os.Open(path)
+	if os.IsPermission(err) && os.Chmod(path, 0o600) == nil {
+		file, err = os.Open(path)
+	}
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	scanner := c.Scanner()
+	_, _ = io.Copy(scanner, io.LimitReader(file, 64<<20))
+	return scanner.Found
+}
+
+// Scanner looks for the canary in what is written to it, across writes.
+type Scanner struct {
+	Found  bool
+	canary Canary
+	window []byte
+}
+
+// Scanner starts a search of one stream.
+func (c Canary) Scanner() *Scanner { return &Scanner{canary: c} }
+
+func (s *Scanner) Write(data []byte) (int, error) {
+	const overlap = 256 // longer than any form
+	s.window = append(s.window, data...)
+	s.Found = s.Found || s.canary.In(s.window)
+	s.window = s.window[:copy(s.window, s.window[max(len(s.window)-overlap, 0):])]
+	return len(data), nil
+}

@@ -1,0 +1,46 @@
+package observe
+
+import (
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+
+	"github.com/prometheus/procfs"
+)
+
+// Port is a listening TCP socket.
+type Port struct {
+	Address string
+	// Exposed says that it accepts connections from other machines.
+	Exposed bool
+}
+
+// ListeningPorts lists the TCP ports on which the given processes listen.
+func ListeningPorts(pids []int) ([]Port, error) {
+	const listening = 0x0a
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return nil, err
+	}
+	sockets, err := proc.NetTCP()
+	if err != nil {
+		return nil, err
+	}
+	version6, _ := proc.NetTCP6() // absent where IPv6 is off
+	var descriptors []string
+	for _, pid := range pids {
+		if process, err := proc.Proc(pid); err == nil {
+			targets, _ := process.FileDescriptorTargets()
+			descriptors = append(descriptors, targets...)
+		}
+	}
+	var ports []Port
+	for _, socket := range append(sockets, version6...) {
+		if socket.St == listening && slices.Contains(descriptors, fmt.Sprintf("socket:[%d]", socket.Inode)) {
+			address := net.JoinHostPort(socket.LocalAddr.String(), strconv.FormatUint(socket.LocalPort, 10))
+			ports = append(ports, Port{Address: address, Exposed: !socket.LocalAddr.IsLoopback()})
+		}
+	}
+	return ports, nil
+}

@@ -1,0 +1,46 @@
+package process
+
+import (
+	"context"
+	"os"
+	"strings"
+)
+
+// Command is a step of the lifecycle, whose output becomes logs/<Step>.stdout.log and .stderr.log.
+type Command struct {
+	Step      string
+	Argv, Env []string
+	Dir       string
+	Files     []*os.File
+}
+
+// Outcome is how a command ended and what it printed.
+type Outcome struct {
+	Status
+	Stdout, Stderr string
+}
+
+// Text returns both streams.
+func (o Outcome) Text() string { return o.Stdout + "\n" + o.Stderr }
+
+// Runner runs commands and keeps their logs.
+type Runner interface {
+	// Run waits for the command. One that fails is an Outcome; an error means that it could not be
+	// judged, because of a time limit, a flood of output or the registry.
+	Run(context.Context, Command) (Outcome, error)
+	// Start leaves the command running. The caller closes it.
+	Start(Command) (*Logged, error)
+}
+
+// Quote returns the lines of a failed command's output that most likely say why, indented for a finding's fix.
+func Quote(output string) string {
+	const most, longest = 12, 300
+	var lines []string
+	for line := range strings.Lines(output[max(len(output)-64<<10, 0):]) {
+		line = strings.TrimRight(line, " \r\n")
+		if trimmed := strings.TrimSpace(line); trimmed != "" && !strings.HasPrefix(trimmed, "at ") && !strings.Contains(line, "A complete log of this run") {
+			lines = append(lines, "  "+strings.ToValidUTF8(line[:min(len(line), longest)], ""))
+		}
+	}
+	return strings.Join(lines[max(len(lines)-most, 0):], "\n")
+}

@@ -1,0 +1,77 @@
+package wire
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/hashicorp/yamux"
+)
+
+// ErrCut says that the stream ended, or stopped making sense, before the result.
+var ErrCut = errors.New("the worker's stream is cut")
+
+type purpose string
+
+const (
+	forJob      purpose = "job" // the job comes in; events go out
+	forEvidence purpose = "evidence"
+	forLayer    purpose = "layer"
+	forUpload   purpose = "upload"
+	forGateway  purpose = "gateway"
+	forPhase    purpose = "phase"
+)
+
+type header struct {
+	Purpose purpose
+	Name    string `json:",omitempty"`
+}
+
+const (
+	maxHeaderBytes = 1 << 10
+	maxEventBytes  = 32 << 20
+)
+
+func muxConfig() *yamux.Config {
+	config := yamux.DefaultConfig()
+	config.LogOutput = io.Discard
+	config.MaxStreamWindowSize = 1 << 20
+	// Long enough for a machine under heavy load, short enough that a dead remote peer is noticed.
+	config.ConnectionWriteTimeout = time.Minute
+	config.StreamCloseTimeout = 0
+	return config
+}
+
+// readHeader reads a byte at a time, so that nothing after the line is consumed.
+func readHeader(in io.Reader) (header, error) {
+	var line []byte
+	for b := make([]byte, 1); len(line) < maxHeaderBytes; line = append(line, b[0]) {
+		if _, err := io.ReadFull(in, b); err != nil {
+			return header{}, err
+		}
+		if b[0] == '\n' {
+			var h header
+			return h, json.Unmarshal(line, &h)
+		}
+	}
+	return header{}, errors.New("a channel's header is too long")
+}
+
+// readEvents hands each event to handle, and returns the result that ends them.
+func readEvents(in io.Reader, handle func(Event)) (*Result, error) {
+	limited := &io.LimitedReader{R: in}
+	decoder := json.NewDecoder(limited)
+	for {
+		limited.N = maxEventBytes
+		var event Event
+		if err := decoder.Decode(&event); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrCut, err)
+		}
+		handle(event)
+		if event.Result != nil {
+			return event.Result, nil
+		}
+	}
+}
