@@ -1,0 +1,122 @@
+// Package dsh is the only layer that knows the host: its commands, paths, APIs and error messages.
+//
+// Nothing here trusts a version number. Each use of the host is first tried by a control run with a no-op bundle.
+package dsh
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/org/dsh-testkit/internal/process"
+	"github.com/org/dsh-testkit/internal/report"
+	"github.com/org/dsh-testkit/internal/wire"
+)
+
+// PackageName is the host's package, and the prefix of the packages that are released with it.
+const PackageName = "@deepseek-ai/dsh"
+
+// PnpmVersion is the pnpm behind `dsh plugin`. Version 12 is a native binary, four times as fast to start as 11.
+const PnpmVersion = "12.31.0"
+
+// Recipe changes whenever Install would lay the same host out differently, which retires cached hosts.
+const Recipe = "1"
+
+var lockedHostPackage = regexp.MustCompile(`(?m)^  '(` + PackageName + `[\w.-]*)@([^'(]+)':\n    resolution: \{integrity: ([^,}]+)`)
+
+// BinDirs returns the directories of a toolkit that belong on the PATH.
+func BinDirs(toolkit string) []string {
+	return []string{filepath.Join(toolkit, "pnpm", "bin"), filepath.Join(toolkit, "host", "node_modules", ".bin")}
+}
+
+// Install puts pnpm and the host into the toolkit directory. Its links are relative, so it can be moved.
+func Install(ctx context.Context, runner process.Runner, env []string, toolkit string, spec wire.HostSpec) (*wire.HostInfo, error) {
+	dir := filepath.Join(toolkit, "host")
+	settings := "dangerouslyAllowAllBuilds: true\n"
+	if spec.AsOfRelease {
+		// The host's packages depend on each other by caret ranges, and today's newest may not fit an old release.
+		settings += "resolutionMode: time-based\n"
+	}
+	if err := writeFiles(dir, map[string]string{"package.json": `{"private": true}`, "pnpm-workspace.yaml": settings}); err != nil {
+		return nil, err
+	}
+	run := func(step string, argv ...string) (process.Outcome, error) {
+		return runner.Run(ctx, process.Command{Step: step, Argv: argv, Dir: dir, Env: env})
+	}
+	node, err := run("node", "node", "--print", "[process.versions.node, process.platform, process.arch].join(' ')")
+	if err != nil {
+		return nil, report.EngineUnavailable.Errorf("Node does not run: %v.", err).WithFix("Use a base image, or for the local runner a PATH, with Node 24.")
+	}
+	info := &wire.HostInfo{Pnpm: PnpmVersion}
+	if _, err := fmt.Sscan(node.Stdout, &info.Node, &info.Platform, &info.Arch); err != nil {
+		return nil, fmt.Errorf("read Node's version: %w", err)
+	}
+	if err := installPnpm(run, toolkit, info); err != nil {
+		return nil, err
+	}
+	outcome, err := run("install-dsh", "pnpm", "add", "--save-exact", PackageName+"@"+spec.Version)
+	if err != nil {
+		return nil, err
+	}
+	if !outcome.OK() {
+		return nil, report.HostBroken.Errorf("DSH %s does not install: %s.", spec.Version, pnpmCause(outcome.Stderr)).
+			WithFix("This is not the plugin's fault. Test on another version with --dsh, or use a registry that serves all of this one.")
+	}
+	return info, readLock(filepath.Join(dir, "pnpm-lock.yaml"), spec.Version, info)
+}
+
+// installPnpm keeps the native binary and the node-gyp beside it, without the copies under its other names.
+func installPnpm(run func(string, ...string) (process.Outcome, error), toolkit string, info *wire.HostInfo) error {
+	dir := filepath.Join(toolkit, "pnpm")
+	outcome, err := run("install-pnpm", "npm", "install", "--prefix", dir, "--ignore-scripts", "--no-save", "--no-bin-links", "pnpm@"+PnpmVersion)
+	if err != nil {
+		return err
+	}
+	if !outcome.OK() {
+		return report.RegistryUnavailable.Errorf("pnpm %s does not install.", PnpmVersion).
+			WithFix("Use a registry that serves it. npm printed:\n%s", process.Quote(outcome.Stderr))
+	}
+	modules, bin := filepath.Join(dir, "node_modules"), filepath.Join(dir, "bin")
+	if err := os.Rename(filepath.Join(modules, "pnpm"), bin); err != nil {
+		return err
+	}
+	native, _ := filepath.Glob(filepath.Join(modules, "@pnpm", "exe.*", "pnpm"))
+	if len(native) == 0 {
+		return report.RegistryUnavailable.Errorf("The registry has no pnpm %s binary for %s on %s.", PnpmVersion, info.Platform, info.Arch)
+	}
+	if err := os.Rename(native[0], filepath.Join(bin, "pnpm")); err != nil {
+		return err
+	}
+	if err := os.Chmod(filepath.Join(bin, "pnpm"), 0o755); err != nil {
+		return err
+	}
+	return os.RemoveAll(modules)
+}
+
+func readLock(path, version string, info *wire.HostInfo) error {
+	lock, err := os.ReadFile(path)
+	info.Lock, info.Foreign = string(lock), map[string]int{}
+	for _, match := range lockedHostPackage.FindAllStringSubmatch(info.Lock, -1) {
+		if match[1] == PackageName {
+			info.Integrity = strings.TrimSpace(match[3])
+		} else if match[2] != version {
+			info.Foreign[match[2]]++
+		}
+	}
+	return err
+}
+
+func writeFiles(dir string, files map[string]string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}

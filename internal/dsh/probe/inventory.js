@@ -1,0 +1,132 @@
+// What the running host holds, and who put it there.
+import { send } from './channel.js'
+import { failuresOf } from './failure.js'
+import { currentOrigin, intercept } from './origin.js'
+import { heldOfKind, hold } from './resources.js'
+import { watchSandbox } from './sandbox.js'
+
+const PENDING = 0
+const FAILED = 3
+
+/** @type {WeakMap<object, import('./origin.js').Origin>} */
+const toolOrigins = new WeakMap()
+/** @type {{ agent?: unknown }} Under the web profile most tools exist only for an agent. */
+export const scope = {}
+
+/** @type {Record<string, (service: any, host: any) => void>} */
+const watchers = {
+  tools(tools) {
+    intercept(tools, 'register', ([definition], proceed) => {
+      const origin = claim('tool', definition?.name)
+      const dispose = proceed()
+      if (origin) toolOrigins.set(definition, origin)
+      hold(() => ({ kind: 'tool', name: definition.name, held: () => tools.get?.(definition.name) === definition }))
+      return dispose
+    })
+  },
+  webServer(server) {
+    for (const method of ['register', 'registerUpgrade']) {
+      intercept(server, method, ([route], proceed) => {
+        claim('route', route?.path)
+        const handle = { dispose: proceed() }
+        let held = true
+        intercept(handle, 'dispose', (_, dispose) => ((held = false), dispose()))
+        hold(() => ({ kind: 'route', name: String(route.path), held: () => held }))
+        return handle.dispose
+      })
+    }
+  },
+  sandbox: watchSandbox,
+}
+
+/**
+ * Sent before the host can refuse it, so that a collision has the plugin's line whichever side loses.
+ * @param {string} kind
+ * @param {unknown} name
+ */
+function claim(kind, name) {
+  const origin = currentOrigin()
+  if (origin) send({ claim: { kind, name: String(name), origin } })
+  return origin
+}
+
+/** @param {any} host */
+const servicesOf = (host) => Reflect.ownKeys(host.reflect.store).map((key) => host.reflect.store[key])
+
+/** @param {any} host */
+export function watchRegistrations(host) {
+  const watched = new WeakSet()
+  const watchNewServices = () => {
+    for (const { name, value } of servicesOf(host)) {
+      if (!Object.hasOwn(watchers, name) || !(value instanceof Object) || watched.has(value)) continue
+      watched.add(value)
+      watchers[name](value, host)
+    }
+  }
+  watchNewServices()
+  host.on('internal/service', (/** @type {string} */ name) => void (Object.hasOwn(watchers, name) && watchNewServices()), { global: true })
+  host.on('internal/listener', (/** @type {any} */ event, /** @type {unknown} */ listener) => {
+    const held = () => Boolean(host.events._hooks?.[event]?.some((/** @type {any} */ hook) => hook.callback === listener))
+    hold(() => ({ kind: 'listener', name: String(event), held }))
+  }, { global: true })
+  // A row that fails is disposed, and a host that only warns about it keeps no trace of why.
+  host.on('internal/status', (/** @type {any} */ fiber) => {
+    if (fiber.state === FAILED && fiber.entry?.fiber === fiber) {
+      fiber.await().catch((/** @type {unknown} */ error) => send({ rowFailed: { row: fiber.entry.options.id, failures: failuresOf(error) } }))
+    }
+  }, { global: true })
+}
+
+/** @param {any} host */
+export function rowsOf(host) {
+  return [...host.get('loader').entries()].map(({ options, disabled, fiber }) => ({
+    id: String(options.id),
+    name: String(options.name),
+    disabled: Boolean(disabled),
+    state: fiber?.state ?? -1,
+    waitsFor: fiber?.state === PENDING ? Object.keys(fiber.inject).filter((name) => fiber.ctx.get(name) === undefined) : [],
+  }))
+}
+
+/** @param {any} host */
+export async function failedChildren(host) {
+  const failed = [...host.registry.values()].flatMap((runtime) => [...runtime.fibers]).filter((fiber) => fiber.state === FAILED)
+  return Promise.all(failed.map(async (fiber) => ({
+    row: String(fiber.entry?.options.id ?? ''),
+    failures: await fiber.await().then(() => [], failuresOf),
+  })))
+}
+
+/** @param {any} host */
+export const serviceList = (host) => servicesOf(host).map(({ name, fiber }) => ({ name: String(name), row: String(fiber?.entry?.options.id ?? '') }))
+
+/** @param {any} host */
+export function toolList(host) {
+  const tools = host.get('tools')
+  if (!tools) return []
+  // One look-up builds the whole table, so ask for the table where the host offers it.
+  const lookUp = (/** @type {unknown} */ agent) => tools.view?.(agent)?.visible ?? { get: (/** @type {string} */ name) => tools.get?.(name, agent) }
+  const [forAgent, global] = [lookUp(scope.agent), lookUp(undefined)]
+  const list = (/** @type {unknown} */ agent) => [...(tools.schemas ?? tools.getAll).call(tools, agent)]
+  const byName = new Map([...list(undefined), ...(scope.agent ? list(scope.agent) : [])].map((tool) => [tool.name, tool]))
+  return [...byName.values()].map(({ name, description, parameters }) => {
+    const [seen, registered] = [forAgent.get(name), global.get(name)]
+    const origin = toolOrigins.get(seen) ?? toolOrigins.get(registered)
+    return { name: String(name), description: String(description ?? ''), parameters, origin, shadowed: Boolean(origin && seen && !toolOrigins.has(seen)) }
+  })
+}
+
+/** @param {any} host */
+export async function inventory(host) {
+  const facts = {
+    rows: rowsOf(host),
+    services: serviceList(host),
+    routes: heldOfKind('route').map(({ kind, name, origin }) => ({ kind, name, origin })),
+    failedChildren: await failedChildren(host),
+  }
+  try {
+    return { ...facts, tools: toolList(host) }
+  } catch (error) {
+    return { ...facts, toolsFailures: failuresOf(error) }
+  }
+}

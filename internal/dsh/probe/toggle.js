@@ -1,0 +1,33 @@
+// Switches a plugin's rows off and on in the running host, as the settings page does.
+import { failuresOf } from './failure.js'
+import { failedChildren, rowsOf, serviceList } from './inventory.js'
+import { resourcesLeftBy } from './resources.js'
+import { nextTurn, timersLeftBy } from './timers.js'
+
+/**
+ * @param {any} host
+ * @param {{ owner: string, rows: string[] }} request
+ */
+export async function toggle(host, { owner, rows }) {
+  const loader = host.get('loader')
+  const entries = [...loader.entries()].filter((entry) => rows.includes(entry.options.id) && !entry.disabled && !entry.options.group)
+  /** @param {boolean} disabled */
+  async function switchTo(disabled) {
+    try {
+      await Promise.all(entries.map((entry) => entry.update({ disabled })))
+      await loader.await()
+      await nextTurn()
+      return []
+    } catch (error) {
+      return failuresOf(error)
+    }
+  }
+  const offFailures = await switchTo(true)
+  const off = {
+    rowsWhileOff: rowsOf(host),
+    servicesWhileOff: serviceList(host),
+    left: (await Promise.all([resourcesLeftBy(owner), timersLeftBy(owner)])).flat().slice(0, 1000),
+  }
+  const onFailures = await switchTo(false)
+  return { ...off, offFailures, onFailures, rows: rowsOf(host), failedChildren: await failedChildren(host) }
+}
