@@ -1,0 +1,192 @@
+// Package npmrc reads the caller's registry settings: from the environment and the user and global npmrc.
+//
+// A project's own .npmrc is never read, since a pull request could point it, and the caller's token, anywhere.
+package npmrc
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/pem"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/org/dsh-testkit/internal/textfile"
+)
+
+const maxFileBytes = 4 << 20
+
+var variable = regexp.MustCompile(`\$\{([^}?]+)\??\}`)
+
+// Settings are npm's keys and values, with variables expanded.
+type Settings struct {
+	values map[string]string
+	env    map[string]string
+}
+
+// Load reads the settings that npm would use outside any project.
+func Load(environ []string) (*Settings, error) {
+	s := &Settings{values: map[string]string{}, env: map[string]string{}}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		s.env[name] = value
+		const prefix = "npm_config_"
+		if value == "" || !strings.HasPrefix(strings.ToLower(name), prefix) {
+			continue
+		}
+		if key := name[len(prefix):]; strings.HasPrefix(key, "//") {
+			s.values[key] = value
+		} else if key != "" {
+			s.values[strings.ToLower(key[:1]+strings.ReplaceAll(key[1:], "_", "-"))] = value
+		}
+	}
+	home := cmp.Or(s.env["HOME"], s.env["USERPROFILE"])
+	if err := s.read(cmp.Or(s.values["userconfig"], filepath.Join(home, ".npmrc")), home != "" || s.values["userconfig"] != ""); err != nil {
+		return nil, err
+	}
+	global := cmp.Or(s.values["globalconfig"], s.globalFile())
+	return s, s.read(global, global != "")
+}
+
+func (s *Settings) globalFile() string {
+	prefix := s.values["prefix"]
+	if node, err := exec.LookPath("node"); prefix == "" && err == nil {
+		node, _ = filepath.EvalSymlinks(node)
+		prefix = filepath.Dir(filepath.Dir(node))
+	}
+	if !filepath.IsAbs(prefix) {
+		return ""
+	}
+	return filepath.Join(prefix, "etc", "npmrc")
+}
+
+// read adds a file's settings below those that are already known.
+func (s *Settings) read(path string, wanted bool) error {
+	if info, err := os.Stat(path); !wanted || err != nil || !info.Mode().IsRegular() { // /dev/null is a common way to say "none"
+		return nil
+	}
+	text, err := textfile.Read(path, maxFileBytes)
+	if err != nil {
+		return fmt.Errorf("read the npm settings: %w", err)
+	}
+	found := map[string]string{}
+	for line := range strings.Lines(string(text)) {
+		line = variable.ReplaceAllStringFunc(line, func(use string) string { return s.env[variable.FindStringSubmatch(use)[1]] })
+		if key, value := Split(line); key == "ca[]" || key == "ca" {
+			found["ca"] += strings.ReplaceAll(value, `\n`, "\n") + "\n"
+		} else if key != "" {
+			found[key] = value
+		}
+	}
+	for key, value := range found {
+		s.values[key] = cmp.Or(s.values[key], value)
+	}
+	return nil
+}
+
+// Split returns the key and value of one line of an npmrc, or nothing for a comment or a blank line.
+func Split(line string) (key, value string) {
+	key, value, _ = strings.Cut(line, "=")
+	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+	if strings.HasPrefix(key, ";") || strings.HasPrefix(key, "#") {
+		return "", ""
+	}
+	if len(value) > 1 && (value[0] == '"' || value[0] == '\'') && value[len(value)-1] == value[0] {
+		return key, value[1 : len(value)-1]
+	}
+	if comment := strings.IndexAny(value, ";#"); comment >= 0 {
+		value = strings.TrimSpace(value[:comment])
+	}
+	return key, value
+}
+
+// Registry returns the registry of a package, or "" when npm's own default applies.
+func (s *Settings) Registry(name string) string {
+	scope, _, _ := strings.Cut(name, "/")
+	return cmp.Or(s.values[scope+":registry"], s.values["registry"])
+}
+
+// Authorization returns the header for a URL, from the credentials with the longest matching origin and path.
+func (s *Settings) Authorization(target *url.URL) string {
+	for place := "//" + target.Host + target.EscapedPath(); len(place) > len("//"); {
+		if header := s.credentials(place + ":"); header != "" {
+			return header
+		}
+		if trimmed, hadSlash := strings.CutSuffix(place, "/"); hadSlash {
+			place = trimmed
+		} else {
+			place = place[:strings.LastIndexByte(place, '/')+1]
+		}
+	}
+	return ""
+}
+
+func (s *Settings) credentials(prefix string) string {
+	switch token, pair, user := s.values[prefix+"_authToken"], s.values[prefix+"_auth"], s.values[prefix+"username"]; {
+	case token != "":
+		return "Bearer " + token
+	case pair != "":
+		return "Basic " + pair
+	case user != "":
+		password, _ := base64.StdEncoding.DecodeString(s.values[prefix+"_password"])
+		return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+string(password)))
+	}
+	return ""
+}
+
+// Secrets lists the credentials, for redaction.
+func (s *Settings) Secrets() []string {
+	var secrets []string
+	for key, value := range s.values {
+		if slices.ContainsFunc([]string{"_authToken", "_auth", "_password"}, func(end string) bool { return strings.HasSuffix(key, end) }) {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}
+
+// Proxy returns the caller's proxy settings.
+func (s *Settings) Proxy() *httpproxy.Config {
+	env := func(name string) string { return cmp.Or(s.env[name], s.env[strings.ToLower(name)]) }
+	return &httpproxy.Config{
+		HTTPProxy:  cmp.Or(s.values["proxy"], env("HTTP_PROXY")),
+		HTTPSProxy: cmp.Or(s.values["https-proxy"], s.values["proxy"], env("HTTPS_PROXY")),
+		NoProxy:    cmp.Or(s.values["noproxy"], env("NO_PROXY")),
+	}
+}
+
+// Certificates returns the CA certificates that the caller trusts besides the system's, as PEM.
+func (s *Settings) Certificates() ([]byte, error) {
+	bundle := []byte(s.values["ca"])
+	for _, path := range slices.Compact([]string{s.values["cafile"], s.env["NODE_EXTRA_CA_CERTS"], s.env["SSL_CERT_FILE"]}) {
+		if path == "" {
+			continue
+		}
+		text, err := textfile.Read(path, maxFileBytes)
+		if err != nil && path == s.values["cafile"] { // Node passes over the variables' files too
+			return nil, fmt.Errorf("read npm's cafile: %w", err)
+		}
+		// Only certificates: the bundle goes into the container, and such a file may hold a private key too.
+		for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+			if block.Type == "CERTIFICATE" {
+				bundle = append(bundle, pem.EncodeToMemory(block)...)
+			}
+		}
+	}
+	return bundle, nil
+}
+
+// Passed returns the variables of the caller's that a worker gets. None is a secret.
+func (s *Settings) Passed() []string {
+	if keys, set := s.env["COREPACK_INTEGRITY_KEYS"]; set {
+		return []string{"COREPACK_INTEGRITY_KEYS=" + keys}
+	}
+	return nil
+}

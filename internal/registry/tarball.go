@@ -1,0 +1,96 @@
+package registry
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"net/http"
+	"path"
+	"strings"
+
+	"github.com/org/dsh-testkit/internal/cache"
+)
+
+// TarballPath returns the path under which the gateway serves the tarball at an address.
+// It is the usual one wherever the address is, so that lockfiles need not record it.
+func TarballPath(name, address string) string {
+	file := path.Base(address)
+	if !strings.HasPrefix(file, path.Base(name)+"-") || !strings.HasSuffix(file, ".tgz") || strings.ContainsAny(file, "?#") {
+		file = fmt.Sprintf("%.12x.tgz", sha256.Sum256([]byte(address)))
+	}
+	return "/" + name + "/-/" + file
+}
+
+// Tarball returns a package's tarball by its file name, verified against the registry's metadata. The caller closes it.
+func (c *Client) Tarball(ctx context.Context, name, file string) (*cache.Sealed, error) {
+	base, err := c.base(name)
+	if err != nil {
+		return nil, err
+	}
+	stored := c.Cache.Path(cache.Packages, cache.Key("tarball", base, name, file))
+	defer c.lock(stored)()
+	if tarball, err := cache.OpenSealed(stored); err == nil {
+		return tarball, nil
+	}
+	usualVersion, isUsual := strings.CutPrefix(strings.TrimSuffix(file, ".tgz"), path.Base(name)+"-")
+	release, err := c.find(ctx, name, Abbreviated, func(version string, raw json.RawMessage) bool {
+		if isUsual && !bytes.Contains(raw, []byte(file)) {
+			return version == usualVersion
+		}
+		var candidate Release
+		return json.Unmarshal(raw, &candidate) == nil && path.Base(TarballPath(name, candidate.Dist.Tarball)) == file
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = c.get(ctx, name+"@"+release.Version, release.Dist.Tarball, http.Header{"Accept-Encoding": {"identity"}}, func(response *http.Response) error {
+		c.stored.Store(true)
+		return cache.WriteSealed(stored, func(w io.Writer) error { return release.copyVerified(w, response.Body) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	return cache.OpenSealed(stored)
+}
+
+func (r *Release) copyVerified(to io.Writer, from io.Reader) error {
+	digest, want := r.checksum()
+	if digest == nil {
+		return &Fault{Cause: errors.New("its metadata has no checksum")}
+	}
+	if _, err := io.Copy(io.MultiWriter(to, digest), from); err != nil {
+		return err
+	}
+	if !bytes.Equal(digest.Sum(nil), want) {
+		return transient{error: errors.New("it served wrong bytes, which do not match the checksum")}
+	}
+	return nil
+}
+
+// checksum picks the strongest that the metadata has. Packages from before 2017 have only SHA-1.
+func (r *Release) checksum() (hash.Hash, []byte) {
+	for _, algorithm := range []struct {
+		prefix string
+		create func() hash.Hash
+	}{{"sha512-", sha512.New}, {"sha256-", sha256.New}, {"sha1-", sha1.New}} {
+		for entry := range strings.FieldsSeq(r.Dist.Integrity) {
+			if encoded, ok := strings.CutPrefix(entry, algorithm.prefix); ok {
+				want, _ := base64.StdEncoding.DecodeString(encoded)
+				return algorithm.create(), want
+			}
+		}
+	}
+	if want, err := hex.DecodeString(r.Dist.Shasum); err == nil && len(want) > 0 {
+		return sha1.New(), want
+	}
+	return nil, nil
+}
