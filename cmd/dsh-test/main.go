@@ -1,0 +1,21 @@
+// Command dsh-test takes a DeepSeek Harness plugin through its whole life on the real host.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/org/dsh-testkit/internal/cli"
+)
+
+// version is set by release builds.
+var version string
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	code := cli.Main(ctx, os.Args[1:], cli.Process{Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr, Version: version})
+	stop()
+	os.Exit(code)
+}
