@@ -180,6 +180,22 @@ func watchers(r *report.Report) []watcher {
 	return all
 }
 
+// unavailable labels the watchers that could not look with the reason, which several often share.
+func unavailable(r *report.Report) []field {
+	var gaps []field
+	for _, w := range watchers(r) {
+		if w.Available || w.off() {
+			continue
+		}
+		if i := slices.IndexFunc(gaps, func(gap field) bool { return gap.label == w.reason() }); i >= 0 {
+			gaps[i].values = append(gaps[i].values, w.name)
+		} else {
+			gaps = append(gaps, field{w.reason(), []string{w.name}})
+		}
+	}
+	return gaps
+}
+
 // tallies gives a summary's counts: verdicts by exit code, finding codes by frequency.
 func tallies(summary *report.Summary) []field {
 	if summary == nil {

@@ -13,7 +13,8 @@ const (
 )
 
 var (
-	proseToken = regexp.MustCompile("`[^`]+`|[^ `]+|[ `]")
+	// proseToken is a quoted part, a word without its closing punctuation, or one other character.
+	proseToken = regexp.MustCompile("`[^`]+`|[^ `]*[^ `.,;]|.")
 	// GitHub links these after parsing, so a backslash does not stop it and only a code span does:
 	// mentions, addresses, references, commits, emoji and mathematics.
 	linkable    = regexp.MustCompile(`(?i)[@$]|://|www\.|#\d|gh-\d|[0-9a-f]{7}|:[\w+-]+:`)

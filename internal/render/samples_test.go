@@ -75,6 +75,8 @@ func unsupportedReport() *report.Report {
 	r := passedReport()
 	r.Environment.UnsafeLocal, r.Subject.Mutable, r.Scenario.Case = true, true, report.Reboot
 	r.ObserverCoverage["network"] = report.Coverage{Mode: "required", Limitations: []string{"The local runner has no gateway."}}
+	r.CheckCoverage["turn"] = report.Coverage{Mode: "preferred", Limitations: []string{"The run did not get that far."}}
+	r.CheckCoverage["toggle"] = r.CheckCoverage["turn"]
 	return with(r, report.Resolve, report.CoverageMissing.Errorf("The network observer is required.").WithFix("Use Docker."))
 }
 

@@ -192,10 +192,8 @@ func (t *terminal) finding(f report.Finding) {
 // gaps shows what the verdict does not cover. Nothing here is cut: a pull request could hide an allowance in a long list.
 func (t *terminal) gaps() {
 	t.section()
-	for _, w := range watchers(t.report) {
-		if !w.Available && !w.off() {
-			t.labelled("unavailable", Line(w.name+": "+w.reason()))
-		}
+	for _, gap := range unavailable(t.report) {
+		t.labelled("unavailable", Line(strings.Join(gap.values, ", ")+": "+gap.label))
 	}
 	for _, f := range relaxations(t.report) {
 		t.labelled(f.label, listed(f.values, len(f.values), Line))

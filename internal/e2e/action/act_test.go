@@ -32,7 +32,8 @@ type job struct {
 	api *githubtest.Server
 	release
 	eventName, event string
-	cache            string
+	// cache is the Actions cache; machineCache is DSH_TESTKIT_CACHE, as a runner that keeps its disk sets it.
+	cache, machineCache string
 }
 
 // inputs are those of one use of the action.
@@ -99,7 +100,7 @@ func (j *job) actArguments() []string {
 	for name, value := range map[string]string{
 		"GITHUB_SERVER_URL": server, "GITHUB_API_URL": j.api.URL, "GITHUB_GRAPHQL_URL": j.api.URL, "GITHUB_REPOSITORY": githubtest.Repository,
 		"TEST_DIR": j.dir, "TEST_CACHE": j.cache, "TEST_ARTIFACTS": j.path("artifacts"),
-		"GOCACHE": goCache, "GOMODCACHE": moduleCache, "DSH_TESTKIT_CACHE": "",
+		"GOCACHE": goCache, "GOMODCACHE": moduleCache, "DSH_TESTKIT_CACHE": j.machineCache,
 	} {
 		args = append(args, "--env", name+"="+value)
 	}

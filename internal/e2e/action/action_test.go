@@ -103,7 +103,15 @@ func TestAction_BuildsAChangedTreeFromSource(t *testing.T) {
 	must(t, copyInto(j.path("tree"), j.tree, "."))
 	j.tree = j.path("tree")
 	j.write("tree/cmd/dsh-test/branch.go", "package main\n")
-	r := j.run(inputs{"plugin": "hello-plugin", "dsh-version": host})
+	// Another binary has another cache key. A host that is already on the disk saves installing it again.
+	j.machineCache = j.path("kept")
+	_, err := shell(j.dir, `
+		mkdir -p kept/docker/prepared
+		shopt -s nullglob
+		for entry in "$1"/*; do cp -Rp "$entry/." kept/docker/prepared; done`, j.cache)
+	must(t, err)
+	r := j.run(inputs{"plugin": "hello-plugin", "dsh-version": host, "cache": "false"})
+	wantNone(t, r.log, "cache restored", "cache saved")
 	r.wantEnd(report.Passed)
 	wantInOrder(t, r.log, "differs from release", "Building dsh-test from source")
 	wantInOrder(t, r.uploaded(0).TestkitVersion, "source")
