@@ -2,6 +2,7 @@
 # Gets a machine ready for the make targets. Each part does nothing when its result is already there.
 #   scripts/setup.sh engine   a reachable Docker engine and a base image
 #   scripts/setup.sh tools    the linters and test tools, in .tools/
+#   scripts/setup.sh browser  Chromium, for the tests that look at a page outside a container
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -82,6 +83,14 @@ get_tools() {
   echo "$wanted" >.tools/installed
 }
 
+get_browser() {
+  if have chromium-headless-shell || have chromium; then
+    return
+  fi
+  root_on_debian || stop "install Chromium, so that chromium or chromium-headless-shell is on the PATH"
+  apt_install chromium-headless-shell fonts-dejavu-core
+}
+
 have go || stop "install Go 1.26 or later (https://go.dev/dl/)"
 for part in "$@"; do
   case $part in
@@ -90,6 +99,7 @@ for part in "$@"; do
       get_base_image
       ;;
     tools) get_tools ;;
-    *) stop "unknown part '$part': use engine or tools" ;;
+    browser) get_browser ;;
+    *) stop "unknown part '$part': use engine, tools or browser" ;;
   esac
 done

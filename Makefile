@@ -1,0 +1,44 @@
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+export CGO_ENABLED := 0
+
+checkers := internal/dsh/probe/node_modules/.bin
+
+.PHONY: demo test lint build generate bench soak
+
+demo: build ## Test examples/hello-plugin on the real host
+	scripts/setup.sh engine
+	bin/dsh-test examples/hello-plugin
+
+# Packages run one after another, since those with containers would only slow each other down.
+test: ## Run every test, those with real containers included
+	scripts/setup.sh engine tools browser
+	go test -tags e2e -p 1 -timeout 75m ./...
+
+lint: ## Run the linters and the type checker
+	scripts/setup.sh tools
+	golangci-lint run
+	go vet -tags e2e,soak ./...
+	GOOS=darwin go vet ./cmd/...
+	GOOS=windows go vet ./cmd/...
+	go mod tidy -diff
+	shellcheck .ci/run $$(git ls-files '*.sh')
+	actionlint .github/workflows/*.yml examples/workflows/*.yml
+	$(checkers)/oxlint --deny-warnings $$(git ls-files '*.js' '*.mjs' '*.cjs')
+	$(checkers)/tsc --project internal/dsh/probe
+	$(checkers)/tsc --project internal/dsh/page
+
+build: ## Build bin/dsh-test
+	@scripts/setup.sh
+	go build -trimpath -o bin/dsh-test ./cmd/dsh-test
+
+generate: ## Rewrite the schemas, the generated docs and the seccomp profile
+	UPDATE=1 go test ./internal/cli ./internal/runner/docker
+
+bench: build ## Time the product beside its two references
+	scripts/setup.sh engine tools
+	go run ./internal/bench bin/dsh-test
+
+soak: ## Run the long tests and the fuzz targets
+	scripts/setup.sh engine
+	go test -tags e2e,soak -run Soak -timeout 120m -v ./internal/e2e
+	scripts/fuzz.sh
