@@ -121,7 +121,7 @@ func TestDocs_TablesMatchTheAction(t *testing.T) {
 func TestBuildInputs_CoverAllThatTheBinaryIsMadeOf(t *testing.T) {
 	lines := func(program string, args ...string) []string {
 		command := exec.CommandContext(t.Context(), program, args...)
-		command.Dir = root
+		command.Dir, command.Stderr = root, t.Output()
 		out, err := command.Output()
 		must(t, err)
 		return strings.Fields(string(out))
@@ -129,7 +129,11 @@ func TestBuildInputs_CoverAllThatTheBinaryIsMadeOf(t *testing.T) {
 	hashed := lines("bash", "-c", "source scripts/action/digests.sh && build_inputs")
 	const files = `{{if and .Module .Module.Main}}{{$p := .ImportPath}}` +
 		`{{range .GoFiles}}{{$p}}/{{.}} {{end}}{{range .EmbedFiles}}{{$p}}/{{.}} {{end}}{{end}}`
-	compiled := lines("go", "list", "-deps", "-f", files, "./cmd/dsh-test")
+	// Listing each system also finds a module that only one of them needs and go.mod lacks.
+	var compiled []string
+	for _, system := range []string{"linux", "darwin", "windows"} {
+		compiled = append(compiled, lines("env", "GOOS="+system, "go", "list", "-deps", "-f", files, "./cmd/dsh-test")...)
+	}
 	if len(compiled) == 0 {
 		t.Fatal("go list named no files")
 	}
