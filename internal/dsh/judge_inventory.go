@@ -97,6 +97,11 @@ func (t *Trial) Added(inventory *Inventory) report.Inventory {
 	for _, row := range t.Rows {
 		added.Rows = append(added.Rows, row.Key())
 	}
+	for _, row := range inventory.Rows {
+		if row.Disabled && t.Owns(row) {
+			added.DisabledRows = append(added.DisabledRows, row.ID)
+		}
+	}
 	for _, tool := range inventory.Tools {
 		_, known := t.Baseline.Owners["tool "+tool.Name]
 		if tool.Origin == nil && !known || tool.Origin != nil && tool.Origin.Owner == t.Plugin.Name {

@@ -21,7 +21,7 @@ func (j *job) warnAboutBuilds(m *manifest.Manifest) {
 	warn := func(f report.Finding, script string) {
 		j.pkg.Warnings = append(j.pkg.Warnings, f.At(j.pkg.At(manifest.FileName, m.LineOf("scripts", script))))
 	}
-	if script := unrunBuild(m); script != "" && j.Build == "" {
+	if script := UnrunBuild(m); script != "" && j.Build == "" {
 		warn(report.BuildNotRun.Warnf("Packing does not run the script %s, so the test uses whatever it last built.", script).
 			WithFix("Run it from `prepack`, or add to dsh-testkit.yaml:\nsubject:\n  build: %s", script), script)
 	}
@@ -36,8 +36,8 @@ func (j *job) warnAboutBuilds(m *manifest.Manifest) {
 	}
 }
 
-// unrunBuild returns the build script that no pack script stands for, or "".
-func unrunBuild(m *manifest.Manifest) string {
+// UnrunBuild returns the build script that no pack script stands for, or "".
+func UnrunBuild(m *manifest.Manifest) string {
 	for _, script := range []string{"build", "prepublishOnly"} {
 		command := m.Scripts[script]
 		if command == "" {

@@ -12,6 +12,9 @@ var errNotLinux = errors.New("the worker runs only on Linux")
 // Supervise fails: see errNotLinux.
 func Supervise() error { return errNotLinux }
 
+// TryLandlock fails: see errNotLinux.
+func TryLandlock() error { return errNotLinux }
+
 // Start fails: see errNotLinux.
 func Start(Spec) (*Process, error) { return nil, errNotLinux }
 

@@ -90,12 +90,13 @@ type Coverage struct {
 
 // Inventory lists what the plugin added to the host.
 type Inventory struct {
-	Rows        []string `json:"rows" doc:"Ids of the rows that its patch inserts."`
-	Services    []string `json:"services" doc:"Services that it provides."`
-	Tools       []Tool   `json:"tools" doc:"Tools that it registers."`
-	Routes      []string `json:"routes" doc:"Paths that it serves."`
-	ChangedRows []string `json:"changedRows" doc:"Ids of the host's rows that its patch changes."`
-	Slots       []Slot   `json:"slots" doc:"Page slots that its browser half fills."`
+	Rows         []string `json:"rows" doc:"Ids of the rows that its patch inserts."`
+	DisabledRows []string `json:"disabledRows,omitempty" doc:"Those of its rows that are disabled in the running host."`
+	Services     []string `json:"services" doc:"Services that it provides."`
+	Tools        []Tool   `json:"tools" doc:"Tools that it registers."`
+	Routes       []string `json:"routes" doc:"Paths that it serves."`
+	ChangedRows  []string `json:"changedRows" doc:"Ids of the host's rows that its patch changes."`
+	Slots        []Slot   `json:"slots" doc:"Page slots that its browser half fills."`
 	// Confinement decides whether both sandbox backends matter.
 	Confinement *Confinement `json:"confinement,omitempty" doc:"Present when it was seen to run a child in the host's sandbox."`
 }

@@ -23,6 +23,7 @@ type Job struct {
 	CA  []byte
 
 	AskRegistry bool       `json:",omitempty"`
+	TrySandbox  string     `json:",omitempty"`
 	InstallHost *HostSpec  `json:",omitempty"`
 	FetchLayer  Layer      `json:",omitempty"`
 	Lifecycle   *Lifecycle `json:",omitempty"`

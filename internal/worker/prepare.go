@@ -10,6 +10,8 @@ import (
 	"github.com/org/dsh-testkit/internal/archive"
 	"github.com/org/dsh-testkit/internal/dsh"
 	"github.com/org/dsh-testkit/internal/process"
+	"github.com/org/dsh-testkit/internal/report"
+	"github.com/org/dsh-testkit/internal/scenario"
 	"github.com/org/dsh-testkit/internal/wire"
 )
 
@@ -33,6 +35,22 @@ func (s *site) sendLayer(fill func(*archive.Writer) error) error {
 		return err
 	}
 	return errors.Join(tar.Close(), out.Close())
+}
+
+// trySandbox checks that the kernel and the container give a backend what it is built on.
+func (s *site) trySandbox(ctx context.Context, backend string) error {
+	if backend == scenario.Landlock {
+		if err := process.TryLandlock(); err != nil {
+			return report.SandboxUnavailable.Errorf("Landlock is refused: %v.", err)
+		}
+		return nil
+	}
+	argv := []string{"unshare", "--user", "--map-root-user", "--mount", "true"} // it also remounts /, which is what AppArmor denies
+	outcome, err := s.runner.Run(ctx, process.Command{Step: "unshare", Argv: argv, Dir: s.Root, Env: s.toolEnv()})
+	if err == nil && !outcome.OK() {
+		err = report.SandboxUnavailable.Errorf("User namespaces are refused: %s.", strings.TrimSpace(outcome.Stderr))
+	}
+	return err
 }
 
 // defaultRegistry asks npm, with no settings at all, which registry it would use.

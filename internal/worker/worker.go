@@ -46,6 +46,8 @@ func do(ctx context.Context, link *wire.Client) *wire.Result {
 		result.Host, err = s.prepareHost(ctx, *job.InstallHost)
 	case job.FetchLayer != "":
 		err = s.prepareLayer(ctx, job.FetchLayer)
+	case job.TrySandbox != "":
+		err = s.trySandbox(ctx, job.TrySandbox)
 	case job.AskRegistry:
 		result.Registry, err = s.defaultRegistry(ctx)
 	default:
