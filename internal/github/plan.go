@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 )
 
 // The Actions cache takes keys of up to 512 characters, with no comma.
-var usableCacheKey = regexp.MustCompile(`^[^\s,]{1,400}$`)
+const maxCacheKeyBytes = 512 - len(artifactPrefix)
 
 // plan checks the inputs and tells action.yml which of the later steps to run.
 func (j *job) plan(ctx context.Context, s *state) error {
@@ -56,7 +55,7 @@ func (j *job) cacheKey(ctx context.Context, in inputs) string {
 		return ""
 	}
 	key := strings.TrimSpace(out.String())
-	if !usableCacheKey.MatchString(key) {
+	if key == "" || len(key) > maxCacheKeyBytes || strings.ContainsAny(key, ",\r\n") {
 		return ""
 	}
 	return artifactPrefix + strings.TrimPrefix(key, artifactPrefix)

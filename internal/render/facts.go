@@ -118,6 +118,9 @@ func caveats(r *report.Report) []string {
 		notes = append(notes, fmt.Sprintf(
 			"This result is partial: shard %d of %d. Join the shards with `dsh-test merge`.", r.Shard.Index, r.Shard.Total))
 	}
+	if len(axis(r, pluginOf)) > 1 {
+		notes = append(notes, "The coverage shown is one plugin's. Each leg's report has its own, with its stages and inventory.")
+	}
 	if r.Scenario.Case != "" {
 		notes = append(notes, fmt.Sprintf("Only the stages up to %s were asked for.", r.Scenario.Case))
 	}

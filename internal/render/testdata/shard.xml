@@ -7,7 +7,7 @@
     <property name="DSH" value="0.1.0-rc.8, 0.1.5-rc.2"></property>
     <property name="profile" value="web"></property>
     <property name="sandbox" value="landlock"></property>
-    <property name="note" value="This result is partial: shard 2 of 3. Join the shards with `dsh-test merge`."></property>
+    <property name="note" value="This result is partial: shard 2 of 3. Join the shards with `dsh-test merge`., The coverage shown is one plugin&#39;s. Each leg&#39;s report has its own, with its stages and inventory."></property>
   </properties>
   <testcase name="resolve" classname="dsh.lifecycle" time="0.000"></testcase>
   <testcase name="install-dsh" classname="dsh.lifecycle" time="0.130"></testcase>
