@@ -32,7 +32,7 @@ build: ## Build bin/dsh-test
 	go build -trimpath -o bin/dsh-test ./cmd/dsh-test
 
 generate: ## Rewrite the schemas, the generated docs and the seccomp profile
-	UPDATE=1 go test ./internal/cli ./internal/runner/docker
+	UPDATE=1 go test ./internal/cli ./internal/render ./internal/runner/docker
 
 bench: build ## Time the product beside its two references
 	scripts/setup.sh engine tools

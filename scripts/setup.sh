@@ -73,7 +73,12 @@ get_base_image() {
 }
 
 get_tools() {
-  local wanted
+  local wanted program
+  for program in curl git unzip; do
+    have "$program" && continue
+    root_on_debian || stop "install $program"
+    apt_install "$program"
+  done
   wanted="${conda_tools[*]} $(cksum <internal/dsh/probe/package.json)"
   [[ $(cat .tools/installed 2>/dev/null) == "$wanted" ]] && return
   say "installing ${conda_tools[*]} in .tools/"

@@ -20,7 +20,7 @@ var formats = map[string]string{"terminal": "", "junit": "junit.xml", "markdown"
 
 // runDirOf accepts a run directory or the report in it.
 func runDirOf(path string) (dir, file string) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if info, err := os.Stat(path); err != nil && filepath.Ext(path) != ".json" || err == nil && info.IsDir() {
 		return path, filepath.Join(path, report.FileName)
 	}
 	return filepath.Dir(path), path

@@ -127,7 +127,7 @@ func (t *Trial) nameTaken(kind, name string, at report.Position) report.Finding 
 		return report.NameTaken.Errorf("The patch of %s inserts the row %q twice.", t.Plugin.Name, name).WithFix("Give each row an id of its own.").At(at)
 	}
 	if !known {
-		owner = "the host or to another registration of the plugin's"
+		owner = strings.Join(t.ownersBesides(), " or to ")
 	}
 	fix := "Rename the " + kind + ", for example with the plugin's name as a prefix."
 	if kind == "row" {
@@ -136,12 +136,20 @@ func (t *Trial) nameTaken(kind, name string, at report.Position) report.Finding 
 	return report.NameTaken.Errorf("%s registers the %s %q, which already belongs to %s.", t.Plugin.Name, kind, name, owner).WithFix("%s", fix).At(at)
 }
 
+// ownersBesides lists who else is in the profile, for a kind of name whose owners the baseline does not record.
+func (t *Trial) ownersBesides() []string {
+	return sortedSet(slices.Collect(maps.Values(t.Baseline.Owners)))
+}
+
 func (e explainer) collision(m []string) (report.Finding, bool) {
 	kind, name, at := strings.TrimPrefix(strings.TrimPrefix(m[1], "an "), "a "), m[2], e.at
-	for _, claim := range e.notes.claims {
-		if claim.Kind == kind && claim.Name == name {
-			at = cmp.Or(at, e.At(&claim.Origin))
-		}
+	claims := slices.DeleteFunc(slices.Clone(e.notes.claims), func(c Held) bool { return c.Kind != kind || c.Name != name || c.Origin.Owner != e.Plugin.Name })
+	if len(claims) > 0 {
+		at = cmp.Or(at, e.At(&claims[0].Origin))
+	}
+	if len(claims) > 1 {
+		return report.NameTaken.Errorf("%s registers the %s %q twice.", e.Plugin.Name, kind, name).
+			WithFix("Register it once, inside `ctx.effect`; if two rows load this module, let only one of them do it.").At(at), true
 	}
 	return e.nameTaken(kind, name, cmp.Or(at, e.atName(name))), true
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -48,12 +50,15 @@ func (t *Trial) describe(e ending) (string, report.Position) {
 }
 
 // BootFailure explains a host that ended before it was ready.
-func (t *Trial) BootFailure(i *Instance) report.Finding {
+func (t *Trial) BootFailure(ctx context.Context, i *Instance) report.Finding {
 	e := endingOf(i)
 	if finding, ok := t.explain(e.fatal, e.Notes); ok {
 		return finding
 	}
 	cause, at := t.describe(e)
+	if at.File == "" && len(e.fatal) > 0 && e.fatal[0].Name == "SyntaxError" {
+		at = t.atSyntaxError(ctx)
+	}
 	finding := report.BootFailed.Errorf("The host does not boot with the plugin: %s.", cause).At(cmp.Or(at, t.atFailedRow(e.fatal)))
 	if copies := t.hostCopies(); at.File == "" && len(copies) > 0 {
 		return t.secondCopy(copies, "the host does not boot: "+cause)
@@ -64,7 +69,20 @@ func (t *Trial) BootFailure(i *Instance) report.Finding {
 	return finding
 }
 
-// atFailedRow points at the entry file for an error without a stack of the plugin's, such as a syntax error.
+// atSyntaxError has Node parse the plugin's files, since such an error does not say which one it is in.
+func (t *Trial) atSyntaxError(ctx context.Context) report.Position {
+	const most = 30
+	files := slices.DeleteFunc(slices.Sorted(maps.Keys(t.Plugin.Packed)), func(file string) bool {
+		return !slices.Contains([]string{".js", ".mjs", ".cjs"}, path.Ext(file)) || file == t.Plugin.Export("./client")
+	})
+	argv := []string{"sh", "-c", `for file; do node --check "./$file" || exit; done`, "sh", t.Plugin.Export(".")}
+	outcome, _ := t.Runner.Run(ctx, process.Command{ // without it the finding only lacks its line
+		Step: "syntax-" + t.Plugin.Digest[len(t.Plugin.Digest)-8:], Argv: append(argv, files[:min(len(files), most)]...), Dir: t.packageDir(), Env: t.Env,
+	})
+	return t.inStack(Failure{Stack: outcome.Stderr})
+}
+
+// atFailedRow points at the entry file, or at the patch, for an error without a stack of the plugin's.
 func (t *Trial) atFailedRow(failures []Failure) report.Position {
 	for _, failure := range failures {
 		id := explainer{Failure: failure}.row()

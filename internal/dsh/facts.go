@@ -102,6 +102,8 @@ type CallResult struct {
 	ErrorCode, Text                 string
 	Value                           any
 	Thrown                          []Failure
+	// Hooks are the listeners that plugins have attached.
+	Hooks []Held
 }
 
 // ToggleResult is the host with the plugin off, and then on again.

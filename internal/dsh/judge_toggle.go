@@ -16,7 +16,7 @@ var leakKinds = map[string]struct{ what, fix string }{
 	"interval": {"A timer that repeats every %s keeps firing", "ctx.effect(() => {\n  const timer = setInterval(...)\n  return () => clearInterval(timer)\n})"},
 	"timeout":  {"A one-off timer of %s is still pending", "ctx.effect(() => {\n  const timer = setTimeout(...)\n  return () => clearTimeout(timer)\n})"},
 	"process":  {"The child process `%s` is still running", "ctx.effect(() => {\n  const child = spawn(...)\n  return () => child.kill()\n})"},
-	"server":   {"A server still listens on port %s", "ctx.effect(() => {\n  const server = createServer(...).listen(...)\n  return () => server.close()\n})"},
+	"server":   {"A server still listens on %s", "ctx.effect(() => {\n  const server = createServer(...).listen(...)\n  return () => server.close()\n})"},
 	"watcher":  {"A watcher on %s is still open", "ctx.effect(() => {\n  const watcher = watch(...)\n  return () => watcher.close()\n})"},
 	"listener": {"A listener for %s is still attached", "ctx.effect(() => {\n  emitter.on(event, listener)\n  return () => emitter.off(event, listener)\n})"},
 }

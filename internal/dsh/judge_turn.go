@@ -12,6 +12,7 @@ import (
 
 var (
 	needsARealModel = regexp.MustCompile(`MISSING_CREDENTIAL|NO_ADAPTER`)
+	turnEvent       = regexp.MustCompile(`^(agent|tools|llm|system-prompt)/`)
 	eventType       = regexp.MustCompile(`event type "(.+?)"`)
 	sessionID       = regexp.MustCompile(`(session )?"?session-[0-9a-f-]{36}"?`)
 	rawLogHint      = regexp.MustCompile(` \(raw log: .*`)
@@ -37,9 +38,9 @@ func (t *Trial) CheckTurn(turn CallResult) (report.Finding, bool) {
 	case !turn.Completed():
 		return t.TurnFailure("An agent turn", turn), true
 	case len(turn.Thrown) > 0:
-		return t.turnBroken("A hook throws on the built-in tool "+turn.Tool, turn.Thrown), true
+		return t.turnBroken("The built-in tool "+turn.Tool+" fails", turn.Thrown, turn.Hooks), true
 	case turn.Dispatched && turn.IsError && !turn.NoSuchTool():
-		return t.turnBroken("The built-in tool "+turn.Tool+" fails", []Failure{{Message: turn.Text}}), true
+		return t.turnBroken("The built-in tool "+turn.Tool+" fails", []Failure{{Message: turn.Text}}, turn.Hooks), true
 	}
 	return report.Finding{}, false
 }
@@ -50,7 +51,7 @@ func (t *Trial) TurnFailure(what string, turn CallResult) report.Finding {
 	if len(failures) == 0 {
 		failures = []Failure{{Message: "it ended as " + cmp.Or(turn.Ending, "never started")}}
 	}
-	return t.turnBroken(what+" fails", failures)
+	return t.turnBroken(what+" fails", failures, turn.Hooks)
 }
 
 // AgentFailure explains an agent that could not be created or run.
@@ -58,15 +59,21 @@ func (t *Trial) AgentFailure(refusal Refusal, notes Notes) report.Finding {
 	if finding, ok := t.explain(refusal, notes); ok && finding.Code == report.NameTaken {
 		return finding
 	}
-	return t.turnBroken("Starting an agent and its turn fails", refusal)
+	return t.turnBroken("Starting an agent and its turn fails", refusal, nil)
 }
 
-func (t *Trial) turnBroken(what string, failures []Failure) report.Finding {
+func (t *Trial) turnBroken(what string, failures []Failure, hooks []Held) report.Finding {
 	cause, at := t.quote(failures)
 	if copies := t.hostCopies(); at.File == "" && len(copies) > 0 {
 		return t.secondCopy(copies, strings.ToLower(what[:1])+what[1:]+": "+cause)
 	}
-	return report.TurnFailed.Errorf("%s with the plugin installed: %s.", what, cause).At(at)
+	finding := report.TurnFailed.Errorf("%s with the plugin installed: %s.", what, cause).At(at)
+	// A hook that returns the wrong thing makes the host's own code throw.
+	if first := slices.IndexFunc(hooks, func(h Held) bool { return h.Origin.Owner == t.Plugin.Name && turnEvent.MatchString(h.Name) }); at.File == "" && first >= 0 {
+		finding.Message += " The plugin hooks " + hooks[first].Name + "."
+		finding = finding.At(t.At(&hooks[first].Origin))
+	}
+	return finding
 }
 
 // CallFailure explains a declared call that ended in an error.

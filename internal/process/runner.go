@@ -3,8 +3,12 @@ package process
 import (
 	"context"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 )
+
+var errorLine = regexp.MustCompile(`(?i)error\b|ERR[!_]|not found`)
 
 // Command is a step of the lifecycle, whose output becomes logs/<Step>.stdout.log and .stderr.log.
 type Command struct {
@@ -42,5 +46,10 @@ func Quote(output string) string {
 			lines = append(lines, "  "+strings.ToValidUTF8(line[:min(len(line), longest)], ""))
 		}
 	}
-	return strings.Join(lines[max(len(lines)-most, 0):], "\n")
+	// Tools end with pages about having failed; what failed is said first.
+	start := max(len(lines)-most, 0)
+	if first := slices.IndexFunc(lines, errorLine.MatchString); first >= 0 {
+		start = min(start, max(first-2, 0))
+	}
+	return strings.Join(lines[start:min(start+most, len(lines))], "\n")
 }

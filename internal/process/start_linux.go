@@ -18,6 +18,8 @@ import (
 var children = struct {
 	sync.Mutex
 	running map[int]*Process
+	// ended refuses a command that would start just after KillAll, and outlive the worker.
+	ended bool
 }{running: map[int]*Process{}}
 
 // Supervise makes this process the reaper of all its descendants and shields it from them. Call it once, first.
@@ -111,6 +113,9 @@ func Start(spec Spec) (*Process, error) {
 	}
 	children.Lock()
 	defer children.Unlock()
+	if children.ended {
+		return nil, fmt.Errorf("start %s: the worker is ending", spec.Argv[0])
+	}
 	if p.pid, err = syscall.ForkExec(path, spec.Argv, attributes); err != nil {
 		return nil, fmt.Errorf("start %s: %w", spec.Argv[0], err)
 	}

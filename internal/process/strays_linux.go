@@ -69,8 +69,11 @@ func Strays(grace time.Duration) []Stray {
 // KillStrays ends every process that outlived its command.
 func KillStrays() { killUntilGone(strays) }
 
-// KillAll ends every descendant of the worker.
+// KillAll ends every descendant of the worker, for good: nothing starts after it.
 func KillAll() {
+	children.Lock()
+	children.ended = true
+	children.Unlock()
 	killUntilGone(func() []procfs.ProcStat { return readTree().below(os.Getpid()) })
 }
 

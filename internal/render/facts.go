@@ -164,6 +164,9 @@ type watcher struct {
 
 func (w watcher) off() bool { return w.Mode == "off" }
 
+// idle reports whether it had nothing to look at, as opposed to being unable to look.
+func (w watcher) idle() bool { return !w.Available && strings.HasPrefix(w.reason(), report.NotRun) }
+
 func (w watcher) reason() string {
 	if len(w.Limitations) == 0 {
 		return "no reason was recorded"
@@ -187,7 +190,7 @@ func watchers(r *report.Report) []watcher {
 func unavailable(r *report.Report) []field {
 	var gaps []field
 	for _, w := range watchers(r) {
-		if w.Available || w.off() {
+		if w.Available || w.off() || w.idle() {
 			continue
 		}
 		if i := slices.IndexFunc(gaps, func(gap field) bool { return gap.label == w.reason() }); i >= 0 {

@@ -190,6 +190,8 @@ func coverageSection(r *report.Report) section {
 		switch {
 		case w.off():
 			state = "not judged"
+		case w.idle():
+			state = "not run"
 		case !w.Available:
 			state = "**unavailable**"
 		}

@@ -4,11 +4,12 @@ package runner
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"os"
 	"sync"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // Together these make the binary act as a worker. The argument alone could be the name of a plugin's directory.
@@ -52,14 +53,14 @@ type Worker struct {
 	Dispose func(context.Context) (ending string, err error)
 }
 
-// FileDigest returns the SHA-256 of a file.
+// FileDigest tells builds of the worker apart. Every run pays for it, so the hash is a fast one.
 func FileDigest(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	digest := sha256.New()
+	digest := xxhash.New()
 	_, err = io.Copy(digest, file)
 	return fmt.Sprintf("%x", digest.Sum(nil)), err
 }

@@ -91,7 +91,7 @@ func (l *lifecycle) boot(ctx context.Context) error {
 	case l.live == nil:
 		return err
 	case errors.Is(err, dsh.ErrHostEnded):
-		err, refusedCleanly = l.trial.BootFailure(l.live.Instance), dsh.RefusedCleanly(l.live.Instance)
+		err, refusedCleanly = l.trial.BootFailure(ctx, l.live.Instance), dsh.RefusedCleanly(l.live.Instance)
 	case errors.Is(err, errTimeLimit):
 		err = l.trial.BootHang(ctx, l.live.Instance, l.Scenario.Timeouts.Boot.Duration())
 	case err == nil:

@@ -3,6 +3,8 @@ package worker
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -42,11 +44,19 @@ func (l *lifecycle) exercise(ctx context.Context) error {
 		l.judgeInventory()
 		l.judgeExposedPorts()
 	}
-	l.summarize("made %d declared calls", len(l.Scenario.Exercise))
 	if l.role != asSubject && l.role != asControl {
 		return nil
 	}
-	return l.check(ctx, "toggle", "the plugin switches off without leaks, and on again", l.toggle)
+	err := l.check(ctx, "toggle", "the plugin switches off without leaks, and on again", l.toggle)
+	done := []string{counted(len(l.Scenario.Exercise), "declared call")}
+	if l.live.turnsWork {
+		done = slices.Insert(done, 0, "an agent turn")
+	}
+	if l.report.CheckCoverage["toggle"].Available {
+		done = append(done, "switched off and on")
+	}
+	l.summarize("%s", strings.Join(done, ", "))
+	return err
 }
 
 // settle has a limit of its own, since the wait is ours and bootMs may be shorter than it.

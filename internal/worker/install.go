@@ -84,7 +84,7 @@ func (l *lifecycle) checkSubject() error {
 	if l.subject.Commit != "" {
 		subject.GitCommit = &l.subject.Commit
 	}
-	l.summarize("packed %s, %d files", l.subject.ID(), len(l.subject.Packed))
+	l.summarize("packed %s, %s", l.subject.ID(), counted(len(l.subject.Packed), "file"))
 	warnings, err := l.host.CheckPackage(l.subject)
 	for _, warning := range slices.Concat(l.subject.Warnings, warnings) {
 		if warning.Code != report.GitNeedsBuild || !slices.Contains(l.Scenario.Allow.Builds, l.subject.Name) {

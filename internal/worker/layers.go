@@ -33,7 +33,8 @@ var layerRecipes = map[wire.Layer]struct {
 var (
 	// In the image these are links into /usr, which a real directory in a layer would hide.
 	mergedIntoUsr = regexp.MustCompile(`^(bin|sbin|lib|lib64)(/|$)`)
-	notNeeded     = regexp.MustCompile(`^usr/share/(doc|man|info|locale|icons)/|^(\.|var|run|tmp)(/|$)`)
+	notNeeded     = regexp.MustCompile(`^usr/share/(doc|man|info|locale|icons)/|^(\.|var|run|tmp)(/|$)|` +
+		`^usr/lib/[^/]+/(dri/|libLLVM|libz3|libgallium|libVkLayer)`) // GPU drivers, a third of Chromium's layer
 )
 
 // prepareLayer downloads Debian packages and streams out their files. Nothing is installed, so it needs no privilege.

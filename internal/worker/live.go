@@ -75,7 +75,9 @@ func (l *lifecycle) stopHost(ctx context.Context, healthy bool) {
 		l.add(findingOf(err))
 	default:
 		if !status.OK() {
-			l.add(l.trial.Crash(live.Instance, "badly while it was being stopped"))
+			ending := l.trial.Crash(live.Instance, "badly while it was being stopped")
+			ending.Severity = report.Warning // it was told to end, and it has
+			l.add(ending)
 		}
 		l.judgeStrays("the host had stopped")
 	}

@@ -161,7 +161,10 @@ func (l *lifecycle) enrich(f report.Finding) report.Finding {
 		return f
 	}
 	if len(f.Evidence) == 0 && len(l.stage.Artifacts) > 0 && f.Code.Entry().Kind != report.KindAssertion {
-		f.Evidence = l.stage.Artifacts[max(len(l.stage.Artifacts)-2, 0):]
+		f.Evidence = slices.DeleteFunc(slices.Clone(l.stage.Artifacts[max(len(l.stage.Artifacts)-2, 0):]), func(log string) bool {
+			_, hasContent := l.runner.written.Load(log)
+			return !hasContent
+		})
 	}
 	if l.Isolated && !slices.Contains(l.Layers, wire.Toolchain) && toolchainMissing.MatchString(f.Message+"\n"+l.seen.lastOutput) {
 		l.result.Needs = wire.Toolchain
@@ -193,12 +196,4 @@ func (l *lifecycle) exhausted() string {
 func restate(original, as report.Finding) report.Finding {
 	as.Stage, as.Evidence = original.Stage, original.Evidence
 	return as.At(original.Position())
-}
-
-// listOf joins the first items, and counts the rest.
-func listOf(items []string, most int) string {
-	if len(items) <= most {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 }

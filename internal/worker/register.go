@@ -80,7 +80,7 @@ func (l *lifecycle) checkRegistrations(ctx context.Context) error {
 			l.add(report.ExpectationUnmet.Errorf("The row %q is in the config, but is disabled in the running host.", id).At(l.inScenario(fmt.Sprintf("expect.rows.%d", i))))
 		}
 	}
-	l.summarize("the plugin adds %d services, %d tools and %d routes", len(added.Services), len(added.Tools), len(added.Routes))
+	l.summarize("the plugin adds %s, %s and %s", counted(len(added.Services), "service"), counted(len(added.Tools), "tool"), counted(len(added.Routes), "route"))
 	return nil
 }
 

@@ -108,11 +108,8 @@ func (l *lifecycle) residueFinding(root string, u *undeclared) report.Finding {
 	}
 	when := map[bool]string{true: "by the install", false: "while the host ran"}[u.atInstall]
 	finding := code.Errorf("The plugin leaves %s behind, written %s.", listOf(u.leaves, 3), when)
-	if u.fromOldVersion {
-		finding = report.OldVersionBroken.Warnf("The old version %s leaves %s behind.", l.old.ID(), listOf(u.leaves, 3))
-	}
-	if u.fromOldVersion && root == "dsh-home" {
-		finding.Code = report.DataKept
+	if u.fromOldVersion && root != "dsh-home" {
+		return report.OldVersionBroken.Warnf("The old version %s leaves %s behind.", l.old.ID(), listOf(u.leaves, 3))
 	}
 	if root == "dsh-home" && l.mode("filesystem") != scenario.Required {
 		finding.Severity = report.Warning

@@ -26,6 +26,7 @@ type runner struct {
 
 	mu         sync.Mutex
 	canaryLogs []string
+	written    sync.Map // the names of the logs that are not empty
 }
 
 // Start implements process.Runner.
@@ -102,6 +103,7 @@ func (r *runner) newLog(name string) *log {
 }
 
 func (l *log) Write(data []byte) (int, error) {
+	l.runner.written.Store(l.name, nil)
 	if !l.scanner.Found {
 		if _, _ = l.scanner.Write(data); l.scanner.Found {
 			l.runner.mu.Lock()

@@ -102,7 +102,7 @@ func (s *site) env(home, temp string) []string {
 		// Stores and caches stay out of the watched directories. The gateway does the retrying.
 		"npm_config_registry=" + registry, "npm_config_cache=" + tooling + "/npm", "npm_config_fetch_retries=0",
 		"npm_config_audit=false", "npm_config_fund=false", "npm_config_update_notifier=false",
-		"npm_package_config_node_gyp_nodedir=" + nodePrefix(), "npm_package_config_node_gyp_devdir=" + tooling + "/node-gyp",
+		"npm_config_nodedir=" + nodePrefix(),
 		"pnpm_config_registry=" + registry, "pnpm_config_store_dir=" + tooling + "/pnpm-store", "pnpm_config_cache_dir=" + tooling + "/pnpm-cache",
 		"pnpm_config_state_dir=" + tooling + "/pnpm-state", "pnpm_config_fetch_retries=0", "pnpm_config_fetch_timeout=600000", "pnpm_config_update_notifier=false",
 		"COREPACK_HOME=" + tooling + "/corepack", "COREPACK_NPM_REGISTRY=" + s.gateway, "COREPACK_ENABLE_DOWNLOAD_PROMPT=0",

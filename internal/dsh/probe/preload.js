@@ -35,6 +35,8 @@ function recordModules() {
 
 if (isMainThread) {
   process.execArgv = process.execArgv.filter((arg) => !arg.startsWith('--import=')) // forked children have no channel
+  // As on a terminal. Node would queue what a pipe cannot take at once, and lose it in a crash.
+  for (const stream of [process.stdout, process.stderr]) /** @type {any} */ (stream)._handle?.setBlocking(true)
   watchTimers()
   watchResources()
   watchEffects()

@@ -47,7 +47,7 @@ export function watchResources() {
   })
   intercept(net.Server.prototype, 'listen', ([address], proceed, server) => {
     const name = String(address?.port ?? address?.path ?? (typeof address === 'function' ? 0 : (address ?? 0)))
-    hold(({ caller }) => caller !== 'host' && { kind: 'server', name, held: () => server.listening })
+    hold(({ caller }) => caller !== 'host' && { kind: 'server', name: name === '0' ? 'a free port' : name, held: () => server.listening })
     return proceed()
   })
   intercept(fs, 'watch', ([path], proceed) => {

@@ -5,6 +5,7 @@ import { createRequire } from 'node:module'
 import { pathToFileURL } from 'node:url'
 import { failuresOf } from './failure.js'
 import { scope, toolList } from './inventory.js'
+import { heldOfKind } from './resources.js'
 
 const PROVIDER = 'dsh-testkit'
 const SELECTION = { provider: PROVIDER, model: 'scripted' }
@@ -150,6 +151,7 @@ export async function callTool(host, { tool, arguments: args, direct }) {
   const tooLarge = (JSON.stringify(result?.value)?.length ?? 0) > MAX_TEXT
   return {
     ...turn, tool, requested, dispatched, thrown,
+    hooks: heldOfKind('listener').slice(0, 100).map(({ name, origin }) => ({ name, origin })),
     answered: Boolean(result),
     isError: Boolean(result?.isError),
     errorCode: String(result?.error?.info?.code ?? ''),

@@ -1,0 +1,3 @@
+- insert:
+    - id: temp-cache
+      name: dsh-temp-cache
