@@ -19,6 +19,8 @@ import (
 const (
 	MaxBytes = 1 << 30
 	MaxFiles = 200_000
+	// Names are kept in memory, and compress to almost nothing.
+	maxNameBytes = 32 << 20
 )
 
 // Budget counts files against the limits.
@@ -49,15 +51,23 @@ type Contents struct {
 func Inspect(tarball string) (*Contents, error) {
 	contents := &Contents{Packed: map[string]bool{}}
 	var budget Budget
+	nameBytes := 0
 	err := eachPacked(tarball, func(name string, header *tar.Header, content io.Reader) error {
 		if err := budget.Spend(header.Size); err != nil || header.Typeflag != tar.TypeReg {
 			return err
 		}
 		contents.Packed[name] = true
-		if name != manifest.FileName {
+		switch nameBytes += len(name); {
+		case nameBytes > maxNameBytes:
+			return errors.New("its file names take more than the limit of 32 MiB")
+		case !fs.ValidPath(strings.ToValidUTF8(name, "_")):
+			return fmt.Errorf("its entry %.200q leads outside the package", header.Name)
+		case name != manifest.FileName:
 			return nil
+		case header.Size > manifest.MaxBytes:
+			return errors.New("its package.json is larger than the limit of 4 MiB")
 		}
-		raw, err := io.ReadAll(io.LimitReader(content, manifest.MaxBytes))
+		raw, err := io.ReadAll(content)
 		if err != nil {
 			return err
 		}
@@ -113,7 +123,7 @@ func eachPacked(tarball string, visit func(string, *tar.Header, io.Reader) error
 		return fmt.Errorf("it is not a gzip file: %w", err)
 	}
 	return Each(unzipped, func(header *tar.Header, content io.Reader) error {
-		_, name, _ := strings.Cut(path.Clean(header.Name), "/")
-		return visit(name, header, content)
+		_, name, _ := strings.Cut(header.Name, "/")
+		return visit(path.Clean("./"+name), header, content)
 	})
 }

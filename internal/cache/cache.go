@@ -108,10 +108,11 @@ func (e Entry[T]) Peek(c Cache) (value T, ok bool) {
 	path := c.Path(Prepared, e.Key+".json")
 	r, ok := readRecord(path)
 	ok = ok && (e.MaxAge == 0 || time.Since(r.Made) < e.MaxAge) && json.Unmarshal(r.Value, &value) == nil && (e.Valid == nil || e.Valid(value))
-	if ok {
-		Touch(path)
+	if !ok {
+		return *new(T), false
 	}
-	return value, ok
+	Touch(path)
+	return value, true
 }
 
 // Get returns the value, which one caller makes while the others wait. It is stored only if create says to keep it.

@@ -43,6 +43,9 @@ func (c Cache) List() []*Item {
 			}
 			if byKey[key] == nil {
 				byKey[key] = &Item{Folder: folder, Label: "an unfinished entry"}
+				if folder == Packages && key == match[1] {
+					byKey[key].Label = "a download"
+				}
 				items = append(items, byKey[key])
 			}
 			byKey[key].add(path, info)
@@ -70,14 +73,18 @@ func (c Cache) Prune(keep int64, spare time.Duration) (freed int64, err error) {
 	const abandonedAfter = time.Hour
 	var total int64
 	for _, item := range c.List() {
-		total += item.Bytes
 		age := time.Since(item.Used)
-		abandoned := strings.HasSuffix(item.files[0], partialSuffix) && age > abandonedAfter
-		if !abandoned && (total <= keep && keep > 0 || age < spare) {
+		if strings.HasSuffix(item.files[0], partialSuffix) {
+			if age < abandonedAfter { // its writer may be alive, and would fail without it
+				continue
+			}
+		} else if total += item.Bytes; total <= keep && keep > 0 || age < spare {
 			continue
 		}
 		for _, file := range item.files {
-			err = errors.Join(err, os.Remove(file))
+			if failure := os.Remove(file); !os.IsNotExist(failure) { // another run may be pruning too
+				err = errors.Join(err, failure)
+			}
 		}
 		freed += item.Bytes
 	}

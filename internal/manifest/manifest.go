@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/org/dsh-testkit/internal/textfile"
 )
@@ -24,7 +25,7 @@ const FileName = "package.json"
 const MaxBytes = 4 << 20
 
 // NamePattern matches a package name, including the capitals of old ones.
-const NamePattern = `(?:@[A-Za-z0-9][\w.-]*/)?[A-Za-z0-9][\w.-]*`
+const NamePattern = `(?:@\w[\w.-]*/\w|[A-Za-z0-9])[\w.-]*`
 
 var validName = regexp.MustCompile(`^` + NamePattern + `$`)
 
@@ -38,6 +39,7 @@ type Manifest struct {
 	OptionalDependencies                map[string]string
 	PublishConfig                       map[string]any
 	Exports, Workspaces, DevEngines     any
+	Bin, Browser                        any
 	DSH                                 struct {
 		Bundle struct{ Patch any }
 		Client any
@@ -74,6 +76,11 @@ func Parse(text []byte) (*Manifest, error) {
 
 // CheckPackable reports what npm would refuse to pack.
 func (m *Manifest) CheckPackable() error {
+	for _, field := range [][2]string{{"name", m.Name}, {"version", m.Version}} {
+		if field[1] == "" {
+			return &Error{m.LineOf(field[0]), fmt.Sprintf("it needs a %q, as text in quotes", field[0])}
+		}
+	}
 	if !validName.MatchString(m.Name) {
 		return &Error{m.LineOf("name"), fmt.Sprintf("the name %.80q is not a valid package name", m.Name)}
 	}
@@ -83,17 +90,21 @@ func (m *Manifest) CheckPackable() error {
 	return nil
 }
 
-// LineOf returns the line of the last key, each looked for after the one before it, or 0.
+// LineOf returns the line of the last key, or 0. The first is a top-level key, and each other lies somewhere inside the one before it.
 func (m *Manifest) LineOf(keys ...string) int {
-	offset := 0
-	for _, key := range keys {
-		found := regexp.MustCompile(`"` + regexp.QuoteMeta(strings.ToValidUTF8(key, "")) + `"\s*:`).FindIndex(m.text[offset:])
-		if found == nil {
+	decoder := jsontext.NewDecoder(bytes.NewReader(m.text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for within := 0; len(keys) > 0; {
+		token, err := decoder.ReadToken()
+		depth := decoder.StackDepth()
+		kind, position := decoder.StackIndex(depth)
+		if err != nil || depth <= within {
 			return 0
 		}
-		offset += found[0] + 1
+		if isKey := kind == '{' && position%2 == 1; isKey && token.String() == keys[0] && (within > 0 || depth == 1) {
+			keys, within = keys[1:], depth
+		}
 	}
-	return 1 + bytes.Count(m.text[:offset], []byte("\n"))
+	return 1 + bytes.Count(m.text[:decoder.InputOffset()], []byte("\n"))
 }
 
 // Patches returns the bundle's patch files. Newer hosts take a list.
@@ -133,6 +144,15 @@ func (m *Manifest) Export(subpath string) string {
 		return path.Clean(m.Main)
 	}
 	return "index.js"
+}
+
+// AlwaysPacked returns the files that npm packs because a field names them, whatever `files` and ignore files say.
+func (m *Manifest) AlwaysPacked() []string {
+	bins := m.Bin
+	if table, ok := bins.(map[string]any); ok {
+		bins = slices.Collect(maps.Values(table))
+	}
+	return slices.Concat([]string{m.Main}, stringsOf(bins), stringsOf(m.Browser))
 }
 
 // WorkspaceGlobs returns the patterns of an npm or Yarn workspace root.

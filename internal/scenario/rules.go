@@ -3,11 +3,13 @@ package scenario
 import (
 	"fmt"
 	"net/netip"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/org/dsh-testkit/internal/suggest"
 )
@@ -56,6 +58,14 @@ func (s *Scenario) ruleProblems() problems {
 			add(fmt.Sprintf("http.routes.%d.id", i), "another route already has the id %.80q", route.ID)
 		}
 		seen[route.ID] = true
+		if _, err := url.ParseRequestURI(route.Path); err != nil {
+			add(fmt.Sprintf("http.routes.%d.path", i), "%.200q is not a valid path; write %% as %%25", route.Path)
+		}
+		for name, value := range route.Headers {
+			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+				add(fmt.Sprintf("http.routes.%d.headers.%s", i, name), "%.80q is not a valid header: names have no space or colon, and values no line break", name)
+			}
+		}
 	}
 	for i, expect := range s.Browser.Expect {
 		if expect == (PageExpect{}) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -57,14 +58,14 @@ func CheckFlag(flag, key string, value any) error {
 func schemaProblems(document any) problems {
 	found := problems{}
 	if failure, ok := errors.AsType[*validator.ValidationError](compiledSchema().Validate(document)); ok {
-		found.collect(failure)
+		found.collect(failure, document)
 	}
 	return found
 }
 
-func (p problems) collect(failure *validator.ValidationError) {
+func (p problems) collect(failure *validator.ValidationError, document any) {
 	for _, cause := range failure.Causes {
-		p.collect(cause)
+		p.collect(cause, document)
 	}
 	if len(failure.Causes) > 0 {
 		return
@@ -80,19 +81,32 @@ func (p problems) collect(failure *validator.ValidationError) {
 	if key == "" {
 		subject = "the scenario"
 	}
-	p[key] = subject + " " + explain(failure.ErrorKind)
+	p[key] = subject + " " + explain(failure.ErrorKind, valueAt(document, failure.InstanceLocation))
 }
 
-func explain(failure validator.ErrorKind) string {
+func valueAt(value any, path []string) any {
+	for _, name := range path {
+		switch parent := value.(type) {
+		case map[string]any:
+			value = parent[name]
+		case []any:
+			index, _ := strconv.Atoi(name) // the validator wrote it
+			value = parent[index]
+		}
+	}
+	return value
+}
+
+func explain(failure validator.ErrorKind, value any) string {
 	switch k := failure.(type) {
 	case *kind.Required:
 		return "needs the key " + strings.Join(k.Missing, " and the key ")
 	case *kind.Type:
-		hint := ""
-		if k.Want[0] == "string" && (k.Got == "number" || k.Got == "boolean") {
-			hint = "; put it in quotes"
+		if k.Got == "object" || k.Got == "array" || k.Got == "null" {
+			return fmt.Sprintf("must be %s, not %s", typeNames[k.Want[0]], typeNames[k.Got])
 		}
-		return fmt.Sprintf("must be %s, not %s%s", typeNames[k.Want[0]], typeNames[k.Got], hint)
+		hint := map[string]string{"string": "; put it in quotes", "array": "; put it in [ ]"}[k.Want[0]]
+		return fmt.Sprintf("is %.80q, and must be %s%s", fmt.Sprint(value), typeNames[k.Want[0]], hint)
 	case *kind.Enum:
 		valid := make([]string, len(k.Want))
 		for i, value := range k.Want {

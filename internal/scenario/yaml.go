@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -21,7 +22,15 @@ const (
 	maxExpandedBytes = 4 * MaxBytes
 )
 
-var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var (
+	yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	// The library reads numbers as YAML 1.1 does, where 010 is 8 and 2024_01 is no text.
+	leadingZeros = regexp.MustCompile(`^([-+]?)0+(\d+)$`)
+	onlyInYAML11 = regexp.MustCompile(`_|^[-+]?0[bB]`)
+	// It also refuses this directive, and JSON's way to escape an emoji.
+	versionDirective = regexp.MustCompile(`(?m)^%YAML 1\.2\b`)
+	jsonEscape       = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
+)
 
 // readYAML turns the text into JSON values and records their lines.
 func (f *File) readYAML(text []byte) (any, error) {
@@ -30,7 +39,7 @@ func (f *File) readYAML(text []byte) (any, error) {
 			return nil, f.errorAt(number+1, "this line is not UTF-8; save the file as UTF-8")
 		}
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder := yaml.NewDecoder(bytes.NewReader(forLibrary(text)))
 	var document, next yaml.Node
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, f.errorAt(1, "the file is empty; the smallest scenario is `schemaVersion: 1`")
@@ -44,6 +53,21 @@ func (f *File) readYAML(text []byte) (any, error) {
 	}
 	reader := nodeReader{file: f}
 	return reader.value(document.Content[0], "", generatedSchema(), 0)
+}
+
+// forLibrary respells what is valid YAML 1.2 and not 1.1, and keeps every line where it is.
+func forLibrary(text []byte) []byte {
+	if !json.Valid(text) {
+		return versionDirective.ReplaceAll(text, []byte("%YAML 1.1"))
+	}
+	return jsonEscape.ReplaceAllFunc(text, func(escape []byte) []byte {
+		var character string
+		_ = json.Unmarshal([]byte(`"`+string(escape)+`"`), &character) // the \u of a single escape fails, and stays
+		if len(character) == utf8.UTFMax || character == "/" {
+			return []byte(character)
+		}
+		return escape
+	})
 }
 
 func (f *File) syntaxError(err error) error {
@@ -109,6 +133,9 @@ func (r *nodeReader) mapping(node *yaml.Node, key string, shape *jsonschema.Sche
 			}
 			continue
 		}
+		if name.Kind != yaml.ScalarNode {
+			return nil, r.file.errorAt(name.Line, "a key must be plain text; put a value such as {{name}} in quotes")
+		}
 		if first, repeated := seenAt[name.Value]; repeated {
 			return nil, r.file.errorAt(name.Line, "the key %.80q is already set on line %d", name.Value, first)
 		}
@@ -145,7 +172,13 @@ func (r *nodeReader) scalar(node *yaml.Node) (any, error) {
 	switch node.ShortTag() {
 	case "!!str", "!!timestamp":
 		return node.Value, nil
-	case "!!null", "!!bool", "!!int", "!!float":
+	case "!!int", "!!float":
+		if onlyInYAML11.MatchString(node.Value) {
+			return node.Value, nil
+		}
+		node.Value = leadingZeros.ReplaceAllString(node.Value, "$1$2")
+		fallthrough
+	case "!!null", "!!bool":
 		var value any
 		if err := node.Decode(&value); err != nil {
 			return nil, r.file.errorAt(node.Line, "%.80q is not a valid %s", node.Value, node.ShortTag())

@@ -17,11 +17,18 @@ const maxSettingsBytes = 1 << 20
 var (
 	// Registries and proxies go too: those come from the caller alone.
 	unsafeSetting = regexp.MustCompile(`(?i)^"?//|auth|token|password|secret|username|email|otp|registr|scopes|proxy|cert|key|^ca(file|\[\])?$`)
-	urlWithUser   = regexp.MustCompile(`://[^/\s]*@`)
+	// A user or a query in a URL anywhere in a source, or a user and password before a bare host.
+	secretInSource = regexp.MustCompile(`://[^/]*@|://[^/@]*:[^@]*[^/]@|://.*\?|^[^/\\@]+:[^/\\@]+@[^/@]+/`)
+	urlWithUser    = regexp.MustCompile(`://[^/\s]*@`)
 )
 
 // scrubbers hold the files that mix credentials with settings that an install needs.
 var scrubbers = map[string]func([]byte) []byte{".npmrc": scrubLines, ".yarnrc": scrubLines, ".yarnrc.yml": scrubYAML}
+
+// holdsCredentials looks at the text, since a source that does not parse gets quoted in the refusal.
+func holdsCredentials(input string) bool {
+	return secretInSource.MatchString(strings.Replace(input, "ssh://git@", "ssh://", 1))
+}
 
 func isCredentialFile(name string) bool {
 	return slices.Contains([]string{".git-credentials", ".netrc", "_netrc"}, name)

@@ -2,17 +2,18 @@ package source
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"github.com/go-git/go-git/v5/plumbing/format/config"
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"github.com/go-git/go-git/v5/plumbing/format/index"
 
-	"github.com/org/dsh-testkit/internal/manifest"
 	"github.com/org/dsh-testkit/internal/textfile"
 )
 
@@ -37,16 +38,32 @@ func (r rules) exclude(parts []string, isDir bool) bool {
 
 // gitRulesAbove collects the user's, the repository's and the parent directories' patterns for dir.
 func gitRulesAbove(repository, dir string) rules {
-	var r rules
-	if home, err := os.UserHomeDir(); err == nil {
-		r = r.with(filepath.Join(home, ".config", "git", "ignore"), nil)
+	shared := gitDir(repository)
+	if common, err := textfile.Read(filepath.Join(shared, "commondir"), maxSettingsBytes); err == nil { // a linked work tree
+		shared = filepath.Join(shared, strings.TrimSpace(string(common)))
 	}
-	r = r.with(filepath.Join(gitDir(repository), "info", "exclude"), nil)
+	r := rules{}.with(userIgnoreFile(), nil).with(filepath.Join(shared, "info", "exclude"), nil)
 	parts := split(Relative(repository, dir))
 	for depth := range parts {
 		r = r.with(filepath.Join(repository, filepath.Join(parts[:depth]...), ".gitignore"), parts[:depth])
 	}
 	return r
+}
+
+// userIgnoreFile returns core.excludesFile, where many people ignore .env once for all their repositories.
+func userIgnoreFile() string {
+	home, _ := os.UserHomeDir()
+	dir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
+	settings := config.New()
+	for _, file := range []string{filepath.Join(dir, "config"), filepath.Join(home, ".gitconfig")} {
+		text, _ := textfile.Read(file, maxSettingsBytes)
+		_ = config.NewDecoder(bytes.NewReader(text)).Decode(settings) // what comes before a fault still counts
+	}
+	file := cmp.Or(settings.Section("core").Option("excludesFile"), filepath.Join(dir, "ignore"))
+	if rest, ok := strings.CutPrefix(file, "~/"); ok {
+		return filepath.Join(home, rest)
+	}
+	return file
 }
 
 func split(relative string) []string {
@@ -86,62 +103,4 @@ func trackedPaths(repository string) map[string]bool {
 		}
 	}
 	return tracked
-}
-
-// packing answers whether npm would pack a path of one package.
-type packing struct {
-	depth    int // of the package's directory
-	manifest *manifest.Manifest
-	ignored  rules
-}
-
-// enter applies a directory's ignore file. A `files` list overrides the one at the package's root.
-func (p packing) enter(dir string, parts []string) packing {
-	if p.manifest == nil || p.manifest.Files != nil && len(parts) == p.depth {
-		return p
-	}
-	file := filepath.Join(dir, ".npmignore")
-	if !exists(file) {
-		file = filepath.Join(dir, ".gitignore")
-	}
-	p.ignored = p.ignored.with(file, parts)
-	return p
-}
-
-// packs reports whether npm would pack the file or, for a directory, might pack something in it.
-func (p packing) packs(parts []string, isDir bool) bool {
-	if p.manifest == nil {
-		return false
-	}
-	name := path.Join(parts[p.depth:]...)
-	if main := path.Clean(p.manifest.Main); name == main || isDir && strings.HasPrefix(main, name+"/") {
-		return true
-	}
-	if p.ignored.exclude(parts, isDir) {
-		return false
-	}
-	listed := p.manifest.Files == nil
-	for _, entry := range p.manifest.Files {
-		glob, excludes := strings.CutPrefix(entry, "!")
-		glob = strings.Trim(path.Clean(glob), "/")
-		if glob == "." || doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name) {
-			listed = !excludes
-		} else if isDir && !excludes && mayMatchBelow(glob, name) {
-			listed = true
-		}
-	}
-	return listed
-}
-
-func mayMatchBelow(glob, dir string) bool {
-	globs, names := strings.Split(glob, "/"), strings.Split(dir, "/")
-	for i, name := range names {
-		if i < len(globs) && globs[i] == "**" {
-			return true
-		}
-		if i >= len(globs)-1 || !doublestar.MatchUnvalidated(globs[i], name) {
-			return false
-		}
-	}
-	return true
 }

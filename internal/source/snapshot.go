@@ -20,7 +20,9 @@ import (
 const maxLeftOut = 500
 
 // .git can hold the job's token, and the others are made again or are not the plugin's.
-var neverSent = []string{".git", ".hg", ".svn", "node_modules", ".dsh-testkit"}
+func isNeverSent(name string) bool {
+	return slices.Contains([]string{".git", ".hg", ".svn", "node_modules", ".dsh-testkit"}, name) || isCredentialFile(name)
+}
 
 // snapshot is the list of what a plugin may see of its package, or of its workspace.
 type snapshot struct {
@@ -67,7 +69,7 @@ func (s *snapshot) walk(dir string, parts []string, git rules, npm packing, inIg
 	}
 	for _, entry := range entries {
 		file, child := filepath.Join(dir, entry.Name()), append(slices.Clip(parts), entry.Name())
-		if slices.Contains(neverSent, entry.Name()) || isCredentialFile(entry.Name()) || file == s.skip {
+		if isNeverSent(entry.Name()) || file == s.skip {
 			continue
 		}
 		ignored := inIgnored || git.exclude(child, entry.IsDir())
@@ -134,7 +136,12 @@ func (s *snapshot) add(file string, parts []string, entry fs.DirEntry) error {
 func (s *snapshot) staysInside(link string) bool {
 	target, err := os.Readlink(link)
 	real, realErr := filepath.EvalSymlinks(link)
-	return err == nil && realErr == nil && !filepath.IsAbs(target) && inside(s.root, real) && inside(s.root, filepath.Join(filepath.Dir(link), target))
+	return err == nil && realErr == nil && inside(s.root, real) && leadsInside(Relative(s.root, link), target)
+}
+
+// leadsInside judges a link by its text. One that leaves the tree and comes back would not come back in the container.
+func leadsInside(name, target string) bool {
+	return !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(name), target))
 }
 
 func (s *snapshot) write(to io.Writer) error {
@@ -151,6 +158,10 @@ func (s *snapshot) writeEntry(out *archive.Writer, name string) error {
 	file := filepath.Join(s.root, filepath.FromSlash(name))
 	scrub := scrubbers[path.Base(name)]
 	if scrub == nil {
+		return out.Add(name, file)
+	}
+	// A link stays a link: reading through it would send a file that the list has left out, such as .git/config.
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return out.Add(name, file)
 	}
 	text, err := textfile.Read(file, maxSettingsBytes)

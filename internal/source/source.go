@@ -46,13 +46,16 @@ var (
 	exactVersion = regexp.MustCompile(`^\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?$`)
 	fullCommit   = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 	hostedGit    = regexp.MustCompile(`^(?:(github|gitlab|bitbucket):([\w.-]+/[\w./-]+?)|([\w-][\w.-]*/[\w.-]+?))(?:\.git)?(#.*)?$`)
-	looksLikeURL = regexp.MustCompile(`^[a-z][a-z+]+://|^git@`)
+	looksLikeURL = regexp.MustCompile(`(?i)^[a-z][a-z+]+://|^git@`)
 	looksLocal   = regexp.MustCompile(`^[./~\\]|^[A-Za-z]:[/\\]|\.(tgz|tar\.gz)$|/$`)
 	gitHosts     = map[string]string{"": "github.com", "github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 )
 
 // Parse reads a directory, a tarball, an npm spec or a Git spec. What exists on disk wins over a package's name.
 func Parse(input string, options Options) (*Source, error) {
+	if holdsCredentials(input) {
+		return &Source{}, errors.New("the source holds credentials or a query, which would end up in reports: download or clone it, and test the copy")
+	}
 	s := &Source{Source: wire.Source{Input: input}}
 	local := strings.TrimPrefix(input, "file:")
 	if !filepath.IsAbs(local) {
@@ -70,12 +73,12 @@ func Parse(input string, options Options) (*Source, error) {
 	case hosted != nil && (hosted[1] != "" || hosted[4] != ""):
 		err = s.parseURL("git+https://"+gitHosts[hosted[1]]+"/"+hosted[2]+hosted[3]+".git"+hosted[4], options)
 	case looksLocal.MatchString(input) || !npmSpec.MatchString(input):
-		err = fmt.Errorf("%q does not exist%s", input, nearestFile(local))
+		err = fmt.Errorf("%q does not exist%s", input, nearestFile(local, options))
 	default:
 		match := npmSpec.FindStringSubmatch(input)
 		s.Kind, s.Name, s.Wanted, s.Mutable = wire.Npm, match[1], match[2], !exactVersion.MatchString(match[2])
 		if s.Wanted == "" && !options.AllowMutable {
-			err = fmt.Errorf("%q is no directory here%s; as an npm package it needs an exact version, such as %s@1.0.0, or --allow-mutable-source", input, nearestFile(local), input)
+			err = fmt.Errorf("%q is no directory here%s; as an npm package it needs an exact version, such as %s@1.0.0, or --allow-mutable-source", input, nearestFile(local, options), input)
 		}
 	}
 	if err == nil && s.Mutable && !options.AllowMutable {
@@ -92,8 +95,6 @@ func (s *Source) parseURL(input string, options Options) error {
 		return errors.New("a Git source over SSH needs a key, and none enters the container: use git+https://, or clone it and test the directory")
 	case err != nil:
 		return errors.New("the source is not a valid URL") // not quoted: it may hold a password
-	case parsed.User != nil || parsed.RawQuery != "":
-		return fmt.Errorf("the source on %s holds credentials or a query, which would end up in reports: download or clone it, and test the copy", parsed.Host)
 	case parsed.Scheme != "https" && parsed.Scheme != "http" && parsed.Scheme != "file":
 		return fmt.Errorf("%q uses %s://, and only HTTP leaves the container: use git+https://", input, parsed.Scheme)
 	}
@@ -152,8 +153,12 @@ func (s *Source) readManifest() (err error) {
 	return err
 }
 
-func nearestFile(missing string) string {
-	entries, _ := os.ReadDir(filepath.Dir(missing))
+func nearestFile(missing string, options Options) string {
+	dir, err := resolvePath(filepath.Dir(missing), options)
+	if err != nil { // a scenario must not learn the names of files that it may not reach
+		return ""
+	}
+	entries, _ := os.ReadDir(dir)
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name()

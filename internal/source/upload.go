@@ -11,10 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/org/dsh-testkit/internal/archive"
 	"github.com/org/dsh-testkit/internal/manifest"
+	"github.com/org/dsh-testkit/internal/textfile"
 	"github.com/org/dsh-testkit/internal/wire"
 )
 
@@ -65,6 +67,9 @@ func ContentDigest(told wire.Source, upload Upload) (string, error) {
 			_, err := io.Copy(digest, content)
 			return err
 		})
+		if err == nil { // an upload that fails still ends its tar
+			_, err = io.Copy(io.Discard, reader)
+		}
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil)), err
 }
@@ -102,6 +107,7 @@ func (s *Source) parseLocalGit(repository string, options Options) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s has no package.json at that commit", s.Input)
 	}
+	text, _ = textfile.Decode(text)
 	s.Manifest, _ = manifest.Parse(text) // the worker reports a broken one, as it does for a remote source
 	return nil
 }
@@ -122,9 +128,14 @@ func (s *Source) archiveCommit(to io.Writer) error {
 		return err
 	}
 	out := archive.NewWriter(to)
+	var budget archive.Budget
 	err = archive.Each(tree, func(header *tar.Header, content io.Reader) error {
+		if err := budget.Spend(header.Size); err != nil {
+			return fmt.Errorf("%s cannot be tested: %w", s.Input, err)
+		}
 		switch name := path.Base(header.Name); {
-		case header.Typeflag == tar.TypeXGlobalHeader || isCredentialFile(name):
+		case header.Typeflag == tar.TypeXGlobalHeader || slices.ContainsFunc(strings.Split(header.Name, "/"), isNeverSent),
+			header.Typeflag == tar.TypeSymlink && !leadsInside(header.Name, header.Linkname):
 			return nil
 		case scrubbers[name] != nil && header.Typeflag == tar.TypeReg:
 			text, err := io.ReadAll(io.LimitReader(content, maxSettingsBytes))

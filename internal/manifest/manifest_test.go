@@ -1,0 +1,74 @@
+package manifest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+func mustParse(t *testing.T, text string) *Manifest {
+	t.Helper()
+	m, err := Parse([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func TestCheckPackable_NamesLineAndCause(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"name": "@scope/_a", "version": "1.0.0-rc.1", "files": "lib", "dsh": 3}`: "<nil>",
+		"{\n\"name\": \"a\",\n}":                        "package.json:3: not valid JSON",
+		"{\n\"name\": \"a b\", \"version\": \"1.0.0\"}": `package.json:2: the name "a b"`,
+		"{\"name\": \"a\",\n\"version\": \"one\"}":      `package.json:2: the version "one"`,
+		"{\"name\": \"a\",\n\"version\": 1.0}":          `package.json:2: it needs a "version"`,
+		"[]":                                            `package.json:1: it needs a "name"`,
+	} {
+		m, err := Parse([]byte(text))
+		if err == nil {
+			err = m.CheckPackable()
+		}
+		if !strings.HasPrefix(fmt.Sprint(err), want) {
+			t.Errorf("%s gives %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestLineOf_FollowsTheStructure(t *testing.T) {
+	m := mustParse(t, `{
+		"author": {"name": "name"},
+		"scripts": {"version": "x", "test": "build"},
+		"name": "a",
+		"build": {},
+		"dsh": {"bundle":
+			{"patch": "p.yml"}},
+		"version": "1.0.0"}`)
+	for keys, want := range map[string]int{"name": 4, "version": 8, "dsh patch": 7, "scripts test": 3, "scripts build": 0, "name build": 0, "patch": 0} {
+		if got := m.LineOf(strings.Fields(keys)...); got != want {
+			t.Errorf("%s is on line %d, want %d", keys, got, want)
+		}
+	}
+}
+
+func TestExport_Forms(t *testing.T) {
+	for text, want := range map[string][2]string{
+		`{}`:                     {"index.js", ""},
+		`{"main": "./lib/a.js"}`: {"lib/a.js", ""},
+		`{"exports": "./a.js"}`:  {"a.js", ""},
+		`{"exports": {"types": "./a.d.ts", "import": "./a.js"}}`:                   {"a.js", ""},
+		`{"exports": {".": {"node": {"import": "./a.js"}}, "./client": "./c.js"}}`: {"a.js", "c.js"},
+	} {
+		if m := mustParse(t, text); [2]string{m.Export("."), m.Export("./client")} != want {
+			t.Errorf("%s gives %q and %q", text, m.Export("."), m.Export("./client"))
+		}
+	}
+}
+
+func TestPeersExcluding_PrereleasesMatch(t *testing.T) {
+	m := mustParse(t, `{"peerDependencies": {"dsh-a": "*", "dsh-b": "^0.1.0-rc.6", "dsh-c": ">=0.1.5", "dsh-d": "workspace:*", "other": "2"}}`)
+	if got := fmt.Sprint(m.PeersExcluding("dsh", semver.MustParse("0.1.0-rc.8"))); got != "[dsh-c]" {
+		t.Errorf("got %s", got)
+	}
+}
