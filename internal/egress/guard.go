@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"time"
 )
@@ -26,6 +27,9 @@ var notPublic = []netip.Prefix{
 	netip.MustParsePrefix("168.63.129.16/32"), // Azure's platform address, which GitHub's runners can reach
 	netip.MustParsePrefix("::/96"), netip.MustParsePrefix("64:ff9b:1::/48"), netip.MustParsePrefix("2002::/16"), netip.MustParsePrefix("fec0::/10"),
 }
+
+// innerName matches what a proxy may take for its own network: one label, a reserved suffix, or an address such as 0x7f.1.
+var innerName = regexp.MustCompile(`(?i)(^[^.]*|\.(localhost|local|internal|home\.arpa|\d+|0x[0-9a-f]*))\.?$`)
 
 var nat64 = netip.MustParsePrefix("64:ff9b::/96")
 
@@ -84,6 +88,9 @@ func (g Guard) Vet(ctx context.Context, target *url.URL) (proxy *url.URL, addres
 	if err != nil && proxy == nil { // behind a proxy, often only the proxy can resolve public names
 		return nil, nil, err
 	}
+	if err != nil && !g.Trusting && innerName.MatchString(target.Hostname()) {
+		return nil, nil, fmt.Errorf("%s: %w", target.Hostname(), ErrPrivate)
+	}
 	port := target.Port()
 	if port == "" {
 		port = "80"
@@ -109,6 +116,9 @@ func (g Guard) ConnectAny(ctx context.Context, addresses []string) (conn net.Con
 }
 
 func (g Guard) tunnel(ctx context.Context, proxy *url.URL, address string) (net.Conn, error) {
+	if proxy.Scheme != "http" && proxy.Scheme != "https" {
+		return nil, fmt.Errorf("a %s proxy cannot carry tunnels; set an HTTP proxy", proxy.Scheme)
+	}
 	port := proxy.Port()
 	if port == "" {
 		port = map[bool]string{true: "443", false: "80"}[proxy.Scheme == "https"]

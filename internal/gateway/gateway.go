@@ -49,11 +49,11 @@ func New(ctx context.Context, config Config) *Gateway {
 	return g
 }
 
-// Enter implements wire.Gateway. A change of phase closes every open tunnel.
+// Enter implements wire.Gateway. A change of phase closes every open tunnel, and no phase follows Ended.
 func (g *Gateway) Enter(phase wire.Phase) wire.Traffic {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if phase != "" && phase != g.phase {
+	if phase != "" && phase != g.phase && g.phase != wire.Ended {
 		g.end()
 		g.phase = phase
 		g.lifetime, g.end = context.WithCancel(g.parent)
@@ -87,6 +87,8 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	defer context.AfterFunc(lifetime, cancel)()
 	switch r = r.WithContext(ctx); {
+	case phase == wire.Ended:
+		http.Error(w, "the run has ended", http.StatusForbidden)
 	case r.Method == http.MethodConnect || r.URL.IsAbs():
 		g.serveProxy(w, r, phase)
 	case phase == wire.Installing:

@@ -2,9 +2,7 @@ package gateway
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -38,7 +36,9 @@ func (g *Gateway) serveRegistry(w http.ResponseWriter, r *http.Request) {
 		err = g.serveMetadata(w, r, name, version)
 	}
 	switch {
-	case err == nil || r.Context().Err() != nil:
+	case err == nil:
+	case r.Context().Err() != nil: // nobody's fault, but silence would be an empty 200
+		http.Error(w, "the registry has closed", http.StatusForbidden)
 	case errors.Is(err, registry.ErrNotFound):
 		http.Error(w, `{"error":"Not found"}`, http.StatusNotFound)
 	default:
@@ -80,37 +80,4 @@ func (g *Gateway) serveMetadata(w http.ResponseWriter, r *http.Request, name, ve
 	pointAtGateway(out, metadata, func(address string) string { return "http://" + r.Host + registry.TarballPath(name, address) })
 	_ = out.Flush()
 	return nil
-}
-
-var (
-	tarballKey   = []byte(`"tarball"`)
-	tarballField = regexp.MustCompile(`^"tarball"\s*:\s*("https?:(?:[^"\\]|\\.)*")`)
-)
-
-// pointAtGateway copies metadata with each tarball's address replaced, since package managers follow it whatever
-// registry is set. It works on bytes: metadata is large, and parsing it would cost more than all the rest.
-func pointAtGateway(out io.Writer, metadata io.Reader, rewrite func(address string) string) {
-	const window, longestField = 64 << 10, 4 << 10
-	in := bufio.NewReaderSize(metadata, window)
-	for {
-		ahead, _ := in.Peek(longestField)
-		if len(ahead) == 0 {
-			return
-		}
-		take := 0
-		if match := tarballField.FindSubmatch(ahead); match != nil {
-			var address string
-			_ = json.Unmarshal(match[1], &address) // an address that is no JSON string leads to a 404
-			replacement, _ := json.Marshal(rewrite(address))
-			_, _ = out.Write(append([]byte(`"tarball":`), replacement...))
-			take = len(match[0])
-		} else {
-			ahead, _ = in.Peek(in.Buffered())
-			if take = bytes.Index(ahead[1:], tarballKey) + 1; take == 0 {
-				take = max(len(ahead)-len(tarballKey), 1) // the key may start in the last bytes
-			}
-			_, _ = out.Write(ahead[:take])
-		}
-		_, _ = in.Discard(take)
-	}
 }

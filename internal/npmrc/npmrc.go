@@ -47,16 +47,18 @@ func Load(environ []string) (*Settings, error) {
 			s.values[strings.ToLower(key[:1]+strings.ReplaceAll(key[1:], "_", "-"))] = value
 		}
 	}
-	home := cmp.Or(s.env["HOME"], s.env["USERPROFILE"])
-	if err := s.read(cmp.Or(s.values["userconfig"], filepath.Join(home, ".npmrc")), home != "" || s.values["userconfig"] != ""); err != nil {
+	user := s.path("userconfig")
+	if user == "" && s.home() != "" {
+		user = filepath.Join(s.home(), ".npmrc")
+	}
+	if err := s.read(user); err != nil {
 		return nil, err
 	}
-	global := cmp.Or(s.values["globalconfig"], s.globalFile())
-	return s, s.read(global, global != "")
+	return s, s.read(cmp.Or(s.path("globalconfig"), s.globalFile()))
 }
 
 func (s *Settings) globalFile() string {
-	prefix := s.values["prefix"]
+	prefix := s.path("prefix")
 	if node, err := exec.LookPath("node"); prefix == "" && err == nil {
 		node, _ = filepath.EvalSymlinks(node)
 		prefix = filepath.Dir(filepath.Dir(node))
@@ -68,8 +70,8 @@ func (s *Settings) globalFile() string {
 }
 
 // read adds a file's settings below those that are already known.
-func (s *Settings) read(path string, wanted bool) error {
-	if info, err := os.Stat(path); !wanted || err != nil || !info.Mode().IsRegular() { // /dev/null is a common way to say "none"
+func (s *Settings) read(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // /dev/null is a common way to say "none"
 		return nil
 	}
 	text, err := textfile.Read(path, maxFileBytes)
@@ -78,8 +80,8 @@ func (s *Settings) read(path string, wanted bool) error {
 	}
 	found := map[string]string{}
 	for line := range strings.Lines(string(text)) {
-		line = variable.ReplaceAllStringFunc(line, func(use string) string { return s.env[variable.FindStringSubmatch(use)[1]] })
-		if key, value := Split(line); key == "ca[]" || key == "ca" {
+		key, value := Split(line) // before variables are expanded: a # in a token starts no comment
+		if key, value = s.expand(key), s.expand(value); key == "ca[]" || key == "ca" {
 			found["ca"] += strings.ReplaceAll(value, `\n`, "\n") + "\n"
 		} else if key != "" {
 			found[key] = value
@@ -90,6 +92,28 @@ func (s *Settings) read(path string, wanted bool) error {
 	}
 	return nil
 }
+
+func (s *Settings) expand(text string) string {
+	return variable.ReplaceAllStringFunc(text, func(use string) string { return s.env[variable.FindStringSubmatch(use)[1]] })
+}
+
+// optional returns a setting that npm lets null or false switch off.
+func (s *Settings) optional(key string) string {
+	if value := s.values[key]; value != "null" && value != "false" {
+		return value
+	}
+	return ""
+}
+
+// path returns a setting that names a file, which may start with ~/.
+func (s *Settings) path(key string) string {
+	if rest, ok := strings.CutPrefix(s.optional(key), "~/"); ok {
+		return filepath.Join(s.home(), rest)
+	}
+	return s.optional(key)
+}
+
+func (s *Settings) home() string { return cmp.Or(s.env["HOME"], s.env["USERPROFILE"]) }
 
 // Split returns the key and value of one line of an npmrc, or nothing for a comment or a blank line.
 func Split(line string) (key, value string) {
@@ -115,7 +139,12 @@ func (s *Settings) Registry(name string) string {
 
 // Authorization returns the header for a URL, from the credentials with the longest matching origin and path.
 func (s *Settings) Authorization(target *url.URL) string {
-	for place := "//" + target.Host + target.EscapedPath(); len(place) > len("//"); {
+	host := strings.TrimSuffix(strings.ToLower(target.Host), map[string]string{"https": ":443", "http": ":80"}[target.Scheme])
+	return cmp.Or(s.authorizationAt(target.Host, target), s.authorizationAt(host, target))
+}
+
+func (s *Settings) authorizationAt(host string, target *url.URL) string {
+	for place := "//" + host + target.EscapedPath(); len(place) > len("//"); {
 		if header := s.credentials(place + ":"); header != "" {
 			return header
 		}
@@ -148,6 +177,10 @@ func (s *Settings) Secrets() []string {
 		if slices.ContainsFunc([]string{"_authToken", "_auth", "_password"}, func(end string) bool { return strings.HasSuffix(key, end) }) {
 			secrets = append(secrets, value)
 		}
+		if prefix, ok := strings.CutSuffix(key, "_password"); ok { // it is sent joined to the name, and encoded anew
+			_, sent, _ := strings.Cut(s.credentials(prefix), " ")
+			secrets = append(secrets, sent)
+		}
 	}
 	return secrets
 }
@@ -156,31 +189,37 @@ func (s *Settings) Secrets() []string {
 func (s *Settings) Proxy() *httpproxy.Config {
 	env := func(name string) string { return cmp.Or(s.env[name], s.env[strings.ToLower(name)]) }
 	return &httpproxy.Config{
-		HTTPProxy:  cmp.Or(s.values["proxy"], env("HTTP_PROXY")),
-		HTTPSProxy: cmp.Or(s.values["https-proxy"], s.values["proxy"], env("HTTPS_PROXY")),
+		HTTPProxy:  cmp.Or(s.optional("proxy"), env("HTTP_PROXY")),
+		HTTPSProxy: cmp.Or(s.optional("https-proxy"), s.optional("proxy"), env("HTTPS_PROXY")),
 		NoProxy:    cmp.Or(s.values["noproxy"], env("NO_PROXY")),
 	}
 }
 
 // Certificates returns the CA certificates that the caller trusts besides the system's, as PEM.
 func (s *Settings) Certificates() ([]byte, error) {
-	bundle := []byte(s.values["ca"])
-	for _, path := range slices.Compact([]string{s.values["cafile"], s.env["NODE_EXTRA_CA_CERTS"], s.env["SSL_CERT_FILE"]}) {
+	bundle := certificatesIn([]byte(s.values["ca"]))
+	for _, path := range slices.Compact([]string{s.path("cafile"), s.env["NODE_EXTRA_CA_CERTS"], s.env["SSL_CERT_FILE"]}) {
 		if path == "" {
 			continue
 		}
 		text, err := textfile.Read(path, maxFileBytes)
-		if err != nil && path == s.values["cafile"] { // Node passes over the variables' files too
+		if err != nil && path == s.path("cafile") { // Node passes over the variables' files too
 			return nil, fmt.Errorf("read npm's cafile: %w", err)
 		}
-		// Only certificates: the bundle goes into the container, and such a file may hold a private key too.
-		for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-			if block.Type == "CERTIFICATE" {
-				bundle = append(bundle, pem.EncodeToMemory(block)...)
-			}
-		}
+		bundle = append(bundle, certificatesIn(text)...)
 	}
 	return bundle, nil
+}
+
+// certificatesIn drops all else: the bundle goes into the container, and such a file may hold a private key too.
+func certificatesIn(text []byte) []byte {
+	var kept []byte
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" {
+			kept = append(kept, pem.EncodeToMemory(block)...)
+		}
+	}
+	return kept
 }
 
 // Passed returns the variables of the caller's that a worker gets. None is a secret.

@@ -58,7 +58,7 @@ type Client struct {
 	setUp      sync.Once
 	trusted    *http.Client
 	untrusted  *http.Client
-	fetching   sync.Map // cache key to *sync.Mutex
+	fetching   sync.Map // cache key to a channel that holds one token while it is locked
 	registries sync.Map // the host of each registry in use to its scheme
 }
 
@@ -115,12 +115,16 @@ func (c *Client) base(name string) (string, error) {
 	return strings.TrimSuffix(base, "/") + "/", nil
 }
 
-// lock keeps the legs of one run from fetching the same thing at once.
-func (c *Client) lock(key string) (unlock func()) {
-	value, _ := c.fetching.LoadOrStore(key, new(sync.Mutex))
-	mutex := value.(*sync.Mutex)
-	mutex.Lock()
-	return mutex.Unlock
+// lock keeps the legs of one run from fetching the same thing at once. A leg that ends stops waiting.
+func (c *Client) lock(ctx context.Context, key string) (unlock func(), err error) {
+	value, _ := c.fetching.LoadOrStore(key, make(chan struct{}, 1))
+	turn := value.(chan struct{})
+	select {
+	case turn <- struct{}{}:
+		return func() { <-turn }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 // transient is a failure that another attempt may not have.

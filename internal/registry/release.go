@@ -1,12 +1,8 @@
 package registry
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
-	"io"
 	"slices"
 	"time"
 
@@ -16,37 +12,10 @@ import (
 // Release is one version of a package.
 type Release struct {
 	*manifest.Manifest `json:"-"`
-	Version            string
+	Version            string `json:"-"`
 	Dist               struct{ Tarball, Integrity, Shasum string }
-}
 
-// scan reads metadata a version at a time, since that of a much-released package runs to tens of megabytes.
-// It returns the dist-tags, unless visit ends it first by returning false.
-func scan(metadata io.Reader, visit func(version string, release json.RawMessage) bool) (tags map[string]string, err error) {
-	decoder := json.NewDecoder(metadata)
-	var skipped json.RawMessage
-	next := func() string {
-		token, tokenErr := decoder.Token()
-		err = cmp.Or(err, tokenErr)
-		return fmt.Sprint(token)
-	}
-	for next(); err == nil && decoder.More(); {
-		switch next() {
-		case "dist-tags":
-			err = decoder.Decode(&tags)
-		case "versions":
-			for next(); err == nil && decoder.More(); {
-				version := next()
-				if err = decoder.Decode(&skipped); err == nil && !visit(version, skipped) {
-					return nil, nil
-				}
-			}
-			next()
-		default:
-			err = decoder.Decode(&skipped)
-		}
-	}
-	return tags, err
+	text []byte
 }
 
 // Versions returns a package's versions and dist-tags, as the registry has them now.
@@ -57,54 +26,61 @@ func (c *Client) Versions(ctx context.Context, name string) (versions []string, 
 		return nil, nil, err
 	}
 	defer metadata.Close()
-	tags, err = scan(metadata, func(version string, _ json.RawMessage) bool {
-		versions = append(versions, version)
-		return true
-	})
-	if err != nil {
-		return nil, nil, &Fault{name, fmt.Errorf("its metadata is malformed: %w", err)}
-	}
-	return versions, tags, nil
+	found, err := metadata.readIndex()
+	return found.Versions, found.Tags, err
 }
 
 // Release returns one version of a package, with its manifest.
 func (c *Client) Release(ctx context.Context, name, version string) (*Release, error) {
-	return c.find(ctx, name, Full, func(v string, _ json.RawMessage) bool { return v == version })
+	release, err := c.find(ctx, name, Full, version, nil)
+	if err != nil {
+		return nil, err
+	}
+	release.Manifest, err = manifest.Parse(release.text)
+	return release, err
 }
 
 // find looks in stored metadata of any age first, since a release never changes, and then asks the registry.
-func (c *Client) find(ctx context.Context, name string, form Form, wanted func(string, json.RawMessage) bool) (*Release, error) {
-	var release *Release
-	search := func(metadata *Metadata) error {
-		defer metadata.Close()
-		_, err := scan(metadata, func(version string, raw json.RawMessage) bool {
-			if wanted(version, raw) {
-				release = &Release{}
-				_ = json.Unmarshal(raw, release) // a field of the wrong type stays empty
-				release.Manifest, _ = manifest.Parse(bytes.Clone(raw))
-			}
-			return release == nil
-		})
-		return err
-	}
+func (c *Client) find(ctx context.Context, name string, form Form, version string, orElse func(*Release) bool) (*Release, error) {
 	for _, stored := range slices.Compact([]Form{form, Full}) {
 		_, path, err := c.metadataPath(name, "", stored)
 		if err != nil {
 			return nil, err
 		}
-		if metadata, err := openMetadata(path); err == nil && search(metadata) == nil && release != nil {
-			return release, nil
+		if metadata, err := openMetadata(path); err == nil {
+			if release, err := metadata.takeRelease(version, orElse); err == nil {
+				return release, nil
+			}
 		}
 	}
 	metadata, err := c.metadata(ctx, name, "", form, 0)
 	if err != nil {
 		return nil, err
 	}
-	if err := search(metadata); err != nil {
-		return nil, &Fault{name, fmt.Errorf("its metadata is malformed: %w", err)}
+	return metadata.takeRelease(version, orElse)
+}
+
+// takeRelease returns the version or, without it, the first release that orElse picks. It closes the metadata.
+func (m *Metadata) takeRelease(version string, orElse func(*Release) bool) (*Release, error) {
+	defer m.Close()
+	found, err := m.readIndex()
+	if err != nil {
+		return nil, err
 	}
-	if release == nil {
-		return nil, ErrNotFound
+	read := func(i int) (*Release, error) {
+		offset, size := found.Spans[i][0], found.Spans[i][1]
+		release := &Release{Version: found.Versions[i], text: make([]byte, size)}
+		_, err := m.ReadAt(release.text, offset)
+		_ = json.Unmarshal(release.text, release) // a field of the wrong type stays empty
+		return release, err
 	}
-	return release, nil
+	if i := slices.Index(found.Versions, version); i >= 0 {
+		return read(i)
+	}
+	for i := 0; orElse != nil && i < len(found.Versions); i++ {
+		if release, err := read(i); err != nil || orElse(release) {
+			return release, err
+		}
+	}
+	return nil, ErrNotFound
 }

@@ -8,7 +8,6 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"hash"
@@ -16,6 +15,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"unicode"
 
 	"github.com/org/dsh-testkit/internal/cache"
 )
@@ -24,10 +24,14 @@ import (
 // It is the usual one wherever the address is, so that lockfiles need not record it.
 func TarballPath(name, address string) string {
 	file := path.Base(address)
-	if !strings.HasPrefix(file, path.Base(name)+"-") || !strings.HasSuffix(file, ".tgz") || strings.ContainsAny(file, "?#") {
+	if !strings.HasPrefix(file, path.Base(name)+"-") || !strings.HasSuffix(file, ".tgz") || strings.ContainsFunc(file, needsEscaping) {
 		file = fmt.Sprintf("%.12x.tgz", sha256.Sum256([]byte(address)))
 	}
 	return "/" + name + "/-/" + file
+}
+
+func needsEscaping(r rune) bool {
+	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.+-", r)
 }
 
 // Tarball returns a package's tarball by its file name, verified against the registry's metadata. The caller closes it.
@@ -37,18 +41,16 @@ func (c *Client) Tarball(ctx context.Context, name, file string) (*cache.Sealed,
 		return nil, err
 	}
 	stored := c.Cache.Path(cache.Packages, cache.Key("tarball", base, name, file))
-	defer c.lock(stored)()
+	unlock, err := c.lock(ctx, stored)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	if tarball, err := cache.OpenSealed(stored); err == nil {
 		return tarball, nil
 	}
-	usualVersion, isUsual := strings.CutPrefix(strings.TrimSuffix(file, ".tgz"), path.Base(name)+"-")
-	release, err := c.find(ctx, name, Abbreviated, func(version string, raw json.RawMessage) bool {
-		if isUsual && !bytes.Contains(raw, []byte(file)) {
-			return version == usualVersion
-		}
-		var candidate Release
-		return json.Unmarshal(raw, &candidate) == nil && path.Base(TarballPath(name, candidate.Dist.Tarball)) == file
-	})
+	usualVersion := strings.TrimPrefix(strings.TrimSuffix(file, ".tgz"), path.Base(name)+"-")
+	release, err := c.find(ctx, name, Abbreviated, usualVersion, func(r *Release) bool { return path.Base(TarballPath(name, r.Dist.Tarball)) == file })
 	if err != nil {
 		return nil, err
 	}
