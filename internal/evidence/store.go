@@ -50,21 +50,19 @@ func NewStore(dir string, sanitizer Sanitizer) *Store {
 func (s *Store) Save(name string, content io.Reader) {
 	data, readErr := io.ReadAll(io.LimitReader(content, MaxFileBytes+1))
 	_, _ = io.Copy(io.Discard, content) // the writer must not block on the excess
-	switch {
-	case strings.HasSuffix(name, ".png"):
-		if len(data) <= MaxFileBytes && bytes.HasPrefix(data, pngMagic) {
+	if strings.HasSuffix(name, ".png") {
+		if readErr == nil && len(data) <= MaxFileBytes && bytes.HasPrefix(data, pngMagic) {
 			s.SaveExact(name, data)
 		}
 		return
-	case readErr != nil:
-		data = wholeLines(data)
-	case len(data) > MaxFileBytes:
-		data = wholeLines(data[:MaxFileBytes])
 	}
 	cleaning.Lock()
 	defer cleaning.Unlock()
 	text := s.Clean(string(data))
-	if len(text) >= MaxFileBytes-1024 {
+	if readErr != nil || len(data) > MaxFileBytes {
+		text = s.withoutEnd(text)
+	}
+	if max(len(data), len(text)) > MaxFileBytes {
 		text = Shorten(text, MaxFileBytes-1024) + "\n[cut: this stream reached the limit of 8 MiB]\n"
 	}
 	s.SaveExact(name, []byte(text))

@@ -3,7 +3,7 @@ package observe
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/hex"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -12,15 +12,15 @@ import (
 // CanaryVariable is the variable that holds the canary.
 const CanaryVariable = "DSH_TESTKIT_CANARY"
 
-// Canary finds one secret value, as it is or in base64 or hex.
+// Canary finds one secret value, as it is, in base64 or hex, or in lower case as a host name has it.
 type Canary struct{ forms [][]byte }
 
-// NewCanary prepares the search. An empty value is never found.
+// NewCanary prepares the search. A value too short to tell from chance is never found.
 func NewCanary(value string) Canary {
-	if value == "" {
+	if len(value) < 8 {
 		return Canary{}
 	}
-	forms := [][]byte{[]byte(value), []byte(hex.EncodeToString([]byte(value)))}
+	forms := [][]byte{[]byte(value), bytes.ToLower([]byte(value)), fmt.Appendf(nil, "%x", value), fmt.Appendf(nil, "%X", value)}
 	// Base64 works on groups of three bytes, so the value's form depends on where in a group it starts.
 	for skip := range 3 {
 		whole := value[skip : skip+(len(value)-skip)/3*3]
@@ -45,6 +45,9 @@ func (c Canary) In(data []byte) bool {
 
 // InFile reports whether the first 64 MiB of a regular file hold the canary.
 func (c Canary) InFile(path string) bool {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() { // opening a FIFO would block
+		return false
+	}
 	file, err := os.Open(path)
 	if os.IsPermission(err) && os.Chmod(path, 0o600) == nil {
 		file, err = os.Open(path)

@@ -50,10 +50,11 @@ func (r Roots) Snapshot(skip func(name string) bool) Snapshot {
 }
 
 func (s Snapshot) add(name, dir string, skip func(string) bool) {
-	entries, err := os.ReadDir(dir)
-	if os.IsPermission(err) && os.Chmod(dir, 0o700) == nil { // the plugin runs as we do, so what it locks we can open
-		entries, _ = os.ReadDir(dir)
+	const listAndEnter = 0o500
+	if info, err := os.Lstat(dir); err == nil && info.IsDir() && info.Mode()&listAndEnter != listAndEnter {
+		_ = os.Chmod(dir, 0o700) // the plugin runs as we do, so what it locks we can open
 	}
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		child := name + "/" + entry.Name()
 		if skip(child) {

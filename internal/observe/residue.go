@@ -11,14 +11,17 @@ import (
 )
 
 var (
-	uuid          = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	word          = regexp.MustCompile(`[A-Za-z0-9]+`)
-	number        = regexp.MustCompile(`^[0-9]+([TZ][0-9]*)*$`)
-	hexadecimal   = regexp.MustCompile(`^[0-9a-f]{8,}$`)
-	digitInside   = regexp.MustCompile(`[0-9][A-Za-z]`)
+	uuid        = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	word        = regexp.MustCompile(`[A-Za-z0-9]+`)
+	number      = regexp.MustCompile(`^[0-9]+([TZ][0-9]*)*$`)
+	hexadecimal = regexp.MustCompile(`^[0-9a-f]{6,}$`)
+	digitInside = regexp.MustCompile(`[0-9][A-Za-z]`)
+	longNumber  = regexp.MustCompile(`[0-9]{4,}`)
+	// Terms whose digits are part of an ordinary name, as in base64url or i18next.
+	term          = regexp.MustCompile(`(?i)base(32|64)|utf(8|16)|sha(1|256|512)|md5|i18n|l10n|a11y|k8s|oauth2|auth0|log4j|neo4j|web3|e2e|p2p|2fa|sqlite3|win32|(arm|x)64|http2|ipv[46]|mp[34]`)
 	starRun       = regexp.MustCompile(`\x00([-_.:]*\x00)*`)
 	globCharacter = regexp.MustCompile(`[*?\[\]{}\\]`)
-	unprintable   = regexp.MustCompile(`[\x01-\x1f\x7f\x{fffd}]+`)
+	unprintable   = regexp.MustCompile(`[\p{Cc}\p{Cf}\x{fffd}]+`)
 )
 
 // Pattern turns a name into a glob that also matches it on another run: ids, numbers and dates become *.
@@ -26,10 +29,11 @@ func Pattern(name string) string {
 	const wild = "\x00" // no name holds one
 	name = uuid.ReplaceAllString(unprintable.ReplaceAllString(name, wild), wild)
 	name = word.ReplaceAllStringFunc(name, func(w string) string {
-		if number.MatchString(w) || hexadecimal.MatchString(w) || len(w) >= 6 && digitInside.MatchString(w) {
+		isHex := hexadecimal.MatchString(w) && (len(w) >= 8 || strings.ContainsAny(w, "0123456789"))
+		if number.MatchString(w) || isHex || len(w) >= 6 && digitInside.MatchString(term.ReplaceAllString(w, "x")) {
 			return wild
 		}
-		return w
+		return longNumber.ReplaceAllString(w, wild)
 	})
 	return starRun.ReplaceAllString(globCharacter.ReplaceAllString(name, `\$0`), "*")
 }

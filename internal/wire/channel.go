@@ -44,6 +44,17 @@ func muxConfig() *yamux.Config {
 	return config
 }
 
+// wholeOrCut tells a channel that its writer closed from one whose stream broke. To yamux both are an EOF.
+type wholeOrCut struct{ *yamux.Stream }
+
+func (w wholeOrCut) Read(p []byte) (int, error) {
+	n, err := w.Stream.Read(p)
+	if err != nil && w.Session().IsClosed() {
+		err = ErrCut
+	}
+	return n, err
+}
+
 // readHeader reads a byte at a time, so that nothing after the line is consumed.
 func readHeader(in io.Reader) (header, error) {
 	var line []byte
@@ -53,7 +64,8 @@ func readHeader(in io.Reader) (header, error) {
 		}
 		if b[0] == '\n' {
 			var h header
-			return h, json.Unmarshal(line, &h)
+			err := json.Unmarshal(line, &h)
+			return h, err
 		}
 	}
 	return header{}, errors.New("a channel's header is too long")

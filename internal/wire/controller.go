@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/yamux"
 )
@@ -36,6 +37,7 @@ func (s *Session) Serve(stream io.ReadWriteCloser) (*Result, error) {
 	var (
 		channels sync.WaitGroup
 		once     sync.Once
+		jobSent  atomic.Bool
 		result   *Result
 		failure  = ErrCut
 	)
@@ -44,14 +46,14 @@ func (s *Session) Serve(stream io.ReadWriteCloser) (*Result, error) {
 		_ = mux.Close()
 	}
 	for {
-		channel, err := mux.Accept()
+		channel, err := mux.AcceptStream()
 		if err != nil {
 			break
 		}
 		channels.Go(func() {
 			defer channel.Close()
 			// Once the stream is gone every channel fails, and says nothing new.
-			if r, err := s.serveChannel(channel); r != nil || err != nil && !mux.IsClosed() {
+			if r, err := s.serveChannel(wholeOrCut{channel}, &jobSent); r != nil || err != nil && !mux.IsClosed() {
 				end(r, err)
 			}
 		})
@@ -64,13 +66,13 @@ func (s *Session) Serve(stream io.ReadWriteCloser) (*Result, error) {
 	return result, failure
 }
 
-func (s *Session) serveChannel(channel net.Conn) (*Result, error) {
+func (s *Session) serveChannel(channel net.Conn, jobSent *atomic.Bool) (*Result, error) {
 	h, err := readHeader(channel)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrCut, err)
 	}
 	switch {
-	case h.Purpose == forJob:
+	case h.Purpose == forJob && !jobSent.Swap(true):
 		if err := json.NewEncoder(channel).Encode(s.Job); err != nil {
 			return nil, err
 		}

@@ -28,6 +28,7 @@ func Connect(stream io.ReadWriteCloser) (*Client, error) {
 		err = json.NewDecoder(channel).Decode(&c.Job)
 	}
 	if err != nil {
+		_ = mux.Close()
 		return nil, fmt.Errorf("receive the job: %w", err)
 	}
 	c.events = json.NewEncoder(channel)
@@ -60,15 +61,16 @@ func (c *Client) Enter(phase Phase) (Traffic, error) {
 		return traffic, err
 	}
 	defer channel.Close()
-	return traffic, json.NewDecoder(channel).Decode(&traffic)
+	err = json.NewDecoder(channel).Decode(&traffic)
+	return traffic, err
 }
 
 func (c *Client) open(p purpose, name string) (net.Conn, error) {
-	channel, err := c.mux.Open()
+	channel, err := c.mux.OpenStream()
 	if err != nil {
 		return nil, err
 	}
-	return channel, json.NewEncoder(channel).Encode(header{p, name})
+	return wholeOrCut{channel}, json.NewEncoder(channel).Encode(header{p, name})
 }
 
 func (c *Client) openFile(p purpose, name string) (io.WriteCloser, error) {
