@@ -64,6 +64,13 @@ func (r *Report) fillLists() {
 	fill(&r.Inventory.Tools)
 	fill(&r.Inventory.Slots)
 	fill(&r.Findings)
+	fill(&r.Stages)
+	for _, all := range []map[string]Coverage{r.ObserverCoverage, r.CheckCoverage} {
+		for name, coverage := range all {
+			fill(&coverage.Limitations)
+			all[name] = coverage
+		}
+	}
 	fill(&r.Residue)
 	fill(&r.Network)
 	for i := range r.Stages {

@@ -34,9 +34,10 @@ func (v Verdict) ExitCode() int {
 	return InfrastructureError.ExitCode()
 }
 
-// Worse returns whichever of two verdicts takes precedence.
+// Worse returns whichever of two verdicts takes precedence. One that is not known ranks as its exit code does.
 func Worse(a, b Verdict) Verdict {
-	if slices.Index(precedence, b) > slices.Index(precedence, a) {
+	rank := func(v Verdict) int { return slices.Index(precedence, Verdicts[v.ExitCode()]) }
+	if rank(b) > rank(a) {
 		return b
 	}
 	return a
@@ -51,7 +52,7 @@ func VerdictOf(stages []Stage) Verdict {
 			verdict = Worse(verdict, Unsupported)
 		case stage.Status == StatusFailed && stage.FailureKind.BlamesPlugin():
 			verdict = Worse(verdict, Failed)
-		case stage.Status == StatusFailed:
+		case stage.Status != StatusPassed && stage.Status != StatusSkipped: // a status that is not known is no pass
 			verdict = InfrastructureError
 		}
 	}

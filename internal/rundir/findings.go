@@ -15,6 +15,7 @@ type findingKey struct {
 	plugin, message string
 	code            report.Code
 	at              report.Position
+	severity        report.Severity
 }
 
 // findingSet holds each distinct finding once.
@@ -44,7 +45,7 @@ func (s *findingSet) add(key findingKey, f report.Finding, dir string) *report.F
 func (s *findingSet) addCauses(findings []report.Finding, dir string) {
 	nth := map[findingKey]int{}
 	for _, f := range findings {
-		key := findingKey{code: f.Code, at: f.Position()}
+		key := findingKey{code: f.Code, at: f.Position(), severity: f.Severity}
 		nth[key]++
 		key.message = fmt.Sprint(nth[key])
 		s.add(key, f, dir)
@@ -53,10 +54,14 @@ func (s *findingSet) addCauses(findings []report.Finding, dir string) {
 
 func (s *findingSet) addOfLeg(findings []report.Finding, leg report.Leg) {
 	for _, f := range findings {
-		if stored := s.add(findingKey{leg.Plugin, f.Message, f.Code, f.Position()}, f, dirOf(leg)); stored != nil {
+		if stored := s.add(findingKey{leg.Plugin, f.Message, f.Code, f.Position(), f.Severity}, f, dirOf(leg)); stored != nil && !endsWith(stored.Legs, leg.Axes) {
 			stored.Legs = append(stored.Legs, leg.Axes)
 		}
 	}
+}
+
+func endsWith(legs []report.Axes, leg report.Axes) bool {
+	return len(legs) > 0 && legs[len(legs)-1] == leg
 }
 
 // dropIfSomewhereUsed removes the warning about an unused allowance unless all legs of the plugin gave it.

@@ -100,6 +100,7 @@ func (run Run) joinAttempts(attempts []report.Leg) (*report.Report, error) {
 			flaky.Stage = joined.Findings[0].Stage
 		}
 		joined.Verdict, joined.Findings = report.Flaky, append(joined.Findings, flaky)
+		report.SortFindings(joined.Findings)
 	}
 	joined.RunID = NewRunID(joined.StartedAt)
 	if cell == "." {

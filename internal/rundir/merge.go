@@ -60,6 +60,9 @@ func OpenShards(dirs []string) (*Shards, error) {
 			return nil, err
 		}
 	}
+	if first == nil {
+		return nil, errors.New("no shard is given")
+	}
 	for index := 1; index <= first.Total; index++ {
 		if seen[index] == "" {
 			return nil, fmt.Errorf("shard %d of %d is missing", index, first.Total)
@@ -69,7 +72,22 @@ func OpenShards(dirs []string) (*Shards, error) {
 		return nil, errors.New("the shards hold no leg")
 	}
 	slices.SortStableFunc(s.legs, func(a, b shardLeg) int { return a.order - b.order })
-	return s, nil
+	return s, s.checkLegs()
+}
+
+// checkLegs looks for a leg that two shards hold, or that none does. A leg and its twin share a place in the order.
+func (s *Shards) checkLegs() error {
+	next, heldBy := 0, map[string]string{}
+	for _, leg := range s.legs {
+		if other, repeated := heldBy[leg.Report]; repeated {
+			return fmt.Errorf("the leg %s is given twice: in %s and %s", dirOf(leg.Leg), other, leg.dir)
+		}
+		if leg.order > next {
+			return fmt.Errorf("no shard holds leg %d of the run; run the shards again", next+1)
+		}
+		next, heldBy[leg.Report] = leg.order+1, leg.dir
+	}
+	return nil
 }
 
 func (s *Shards) addLegs(dir string, r *report.Report) error {
@@ -91,7 +109,7 @@ func (s *Shards) addLegs(dir string, r *report.Report) error {
 func (s *Shards) Merge(dir, runID string) (*report.Report, error) {
 	var legs []report.Leg
 	for _, leg := range s.legs {
-		if err := copyRegularFiles(filepath.Join(dir, dirOf(leg.Leg)), filepath.Join(leg.dir, dirOf(leg.Leg))); err != nil {
+		if err := copyRegularFiles(filepath.Join(dir, dirOf(leg.Leg)), leg.dir, dirOf(leg.Leg)); err != nil {
 			return nil, err
 		}
 		legs = append(legs, leg.Leg)
@@ -100,15 +118,21 @@ func (s *Shards) Merge(dir, runID string) (*report.Report, error) {
 }
 
 // copyRegularFiles refuses links, since a run directory gets uploaded and a link would leak its target.
-func copyRegularFiles(to, from string) error {
-	err := filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+func copyRegularFiles(to, shard, leg string) error {
+	root, err := os.OpenRoot(shard) // a directory above the leg's may be the link
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	from, _ := fs.Sub(root.FS(), leg) // legReport has checked the path
+	err = fs.WalkDir(from, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !entry.Type().IsRegular() {
-			return fmt.Errorf("%s is not a regular file, so dsh-test did not write it", path)
+			return fmt.Errorf("%s is not a regular file, so dsh-test did not write it", filepath.Join(shard, leg, path))
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return os.CopyFS(to, os.DirFS(from))
+	return os.CopyFS(to, from)
 }
