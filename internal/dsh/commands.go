@@ -41,7 +41,12 @@ func (i *Instance) StartAgent(ctx context.Context) error {
 
 // Turn runs an agent turn that calls a harmless built-in tool.
 func (i *Instance) Turn(ctx context.Context) (CallResult, error) {
-	return ask[CallResult](ctx, i, "turn", nil)
+	return ask[CallResult](ctx, i, "callBuiltIn", map[string]any{"direct": false})
+}
+
+// CallBuiltIn calls that tool straight through the tool pipeline.
+func (i *Instance) CallBuiltIn(ctx context.Context) (CallResult, error) {
+	return ask[CallResult](ctx, i, "callBuiltIn", map[string]any{"direct": true})
 }
 
 // Call makes a declared call: in a turn of its own, or, with direct, straight through the tool pipeline.

@@ -59,7 +59,7 @@ func (t *Trial) BootFailure(ctx context.Context, i *Instance) report.Finding {
 	if at.File == "" && len(e.fatal) > 0 && e.fatal[0].Name == "SyntaxError" {
 		at = t.atSyntaxError(ctx)
 	}
-	finding := report.BootFailed.Errorf("The host does not boot with the plugin: %s.", cause).At(cmp.Or(at, t.atFailedRow(e.fatal)))
+	finding := report.BootFailed.Errorf("The host does not boot with %s: %s.", t.Plugin.Name, cause).At(cmp.Or(at, t.atFailedRow(e.fatal)))
 	if copies := t.hostCopies(); at.File == "" && len(copies) > 0 {
 		return t.secondCopy(copies, "the host does not boot: "+cause)
 	}

@@ -67,7 +67,7 @@ func (t *Trial) turnBroken(what string, failures []Failure, hooks []Held) report
 	if copies := t.hostCopies(); at.File == "" && len(copies) > 0 {
 		return t.secondCopy(copies, strings.ToLower(what[:1])+what[1:]+": "+cause)
 	}
-	finding := report.TurnFailed.Errorf("%s with the plugin installed: %s.", what, cause).At(at)
+	finding := report.TurnFailed.Errorf("%s with %s installed: %s.", what, t.Plugin.Name, cause).At(at)
 	// A hook that returns the wrong thing makes the host's own code throw.
 	if first := slices.IndexFunc(hooks, func(h Held) bool { return h.Origin.Owner == t.Plugin.Name && turnEvent.MatchString(h.Name) }); at.File == "" && first >= 0 {
 		finding.Message += " The plugin hooks " + hooks[first].Name + "."

@@ -116,7 +116,7 @@ func TestPatchedHost_AChangedAPIIsADisclosedGap(t *testing.T) {
 	)
 	r := call{args: []string{"../../examples/hello-plugin"}, env: env}.expect(t, 0).says("unavailable", "followup")
 	for _, name := range []string{"turn", "sessions", "toggle"} {
-		if coverage := r.CheckCoverage[name]; coverage.Available || !strings.HasPrefix(coverage.Limitations[0], "Unavailable") {
+		if coverage := r.CheckCoverage[name]; coverage.Available || !strings.HasPrefix(coverage.Limitations[0], "It does not work") {
 			t.Errorf("%s: %+v", name, coverage)
 		}
 	}

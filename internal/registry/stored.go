@@ -69,6 +69,9 @@ func writeMetadata(w io.Writer, s stamp, content io.Reader) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	decoder := jsontext.NewDecoder(io.TeeReader(content, out), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	found, err := scan(decoder)
+	if diskErr := out.Flush(); diskErr != nil { // the decoder takes it for a gap in the JSON
+		return diskErr
+	}
 	if _, malformed := errors.AsType[*jsontext.SyntacticError](err); malformed || errors.Is(err, errNotOneObject) {
 		return transient{error: errors.New("the answer is not JSON")}
 	} else if err != nil {

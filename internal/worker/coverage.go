@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/org/dsh-testkit/internal/report"
 	"github.com/org/dsh-testkit/internal/scenario"
@@ -88,7 +89,7 @@ func (l *lifecycle) unavailable(name, reason string) {
 	if l.mode(name) == scenario.Off {
 		return
 	}
-	l.disclose(name, "Unavailable: "+reason+".")
+	l.disclose(name, strings.ToUpper(reason[:1])+reason[1:]+".")
 	if l.mode(name) == scenario.Required || name == "browser" && l.Scenario.Browser.Declared() {
 		l.assert(report.Assertion{ID: "coverage." + name, Status: report.StatusUnsupported, Message: reason})
 		l.add(report.CoverageMissing.Errorf("The scenario requires %q, which is unavailable: %s.", name, reason))
@@ -139,7 +140,7 @@ func (l *lifecycle) learnGap(ctx context.Context, name string, failures []report
 	if l.role == asCompanions {
 		without = "with the companions alone"
 	}
-	l.control.Gaps[name] = fmt.Sprintf("it does not work %s (%v)", without, cause)
+	l.control.Gaps[name] = fmt.Sprintf("it does not work %s (%s)", without, strings.TrimSuffix(cause.Error(), "."))
 	if _, isGap := errors.AsType[gap](err); err == nil || isGap {
 		return nil
 	}

@@ -27,6 +27,8 @@ func (l *lifecycle) exercise(ctx context.Context) error {
 		if err := l.makeDeclaredCalls(ctx); err != nil {
 			return err
 		}
+	} else if !l.live.turnsWork { // declared calls will go this way, and what the host stores for one is no residue
+		_, _ = ask(ctx, l, "during the call of a built-in tool", l.live.CallBuiltIn)
 	}
 	if err := l.settle(ctx); err != nil {
 		return err

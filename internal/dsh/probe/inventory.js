@@ -71,7 +71,7 @@ export function watchRegistrations(host) {
   }, { global: true })
   // A row that fails is disposed, and a host that only warns about it keeps no trace of why.
   host.on('internal/status', (/** @type {any} */ fiber) => {
-    if (fiber.state === FAILED && fiber.entry?.fiber === fiber) {
+    if (fiber.state === FAILED && fiber.entry?.fiber?.uid === fiber.uid) {
       fiber.await().catch((/** @type {unknown} */ error) => send({ rowFailed: { row: fiber.entry.options.id, failures: failuresOf(error) } }))
     }
   }, { global: true })

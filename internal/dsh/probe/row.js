@@ -6,7 +6,7 @@ import { inventory, watchRegistrations } from './inventory.js'
 import { sandboxBackend } from './sandbox.js'
 import { delay, runDeferredWork } from './timers.js'
 import { toggle } from './toggle.js'
-import { callTool, disposeAgent, liveAgent, openSession, runTurn } from './turn.js'
+import { callBuiltIn, callTool, disposeAgent, liveAgent, openSession } from './turn.js'
 
 export const name = 'dsh-testkit-probe'
 
@@ -23,7 +23,7 @@ export function apply(ctx) {
     entryUrl: () => entryUrl(host),
     settle: runDeferredWork,
     agent: async () => void (await liveAgent(host)),
-    turn: () => runTurn(host),
+    callBuiltIn: (/** @type {any} */ request) => callBuiltIn(host, request),
     call: (/** @type {any} */ request) => callTool(host, request),
     openSession: (/** @type {string} */ id) => openSession(host, id),
     toggle: async (/** @type {any} */ request) => (await disposeAgent(), toggle(host, request)),

@@ -163,11 +163,12 @@ export async function callTool(host, { tool, arguments: args, direct }) {
 /**
  * A second copy of a host package shows only when one of the host's own tools runs.
  * @param {any} host
+ * @param {{ direct: boolean }} how
  */
-export async function runTurn(host) {
+export async function callBuiltIn(host, { direct }) {
   await liveAgent(host)
   const builtIn = new Set(toolList(host).filter((tool) => !tool.origin).map((tool) => tool.name))
-  return callTool(host, HARMLESS_CALLS.find(({ tool }) => builtIn.has(tool)) ?? HARMLESS_CALLS[0])
+  return callTool(host, { ...(HARMLESS_CALLS.find(({ tool }) => builtIn.has(tool)) ?? HARMLESS_CALLS[0]), direct })
 }
 
 /**
