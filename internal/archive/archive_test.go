@@ -78,7 +78,7 @@ func TestAddTree_RoundTrip(t *testing.T) {
 	must(t, os.Symlink("我的 bin/run", filepath.Join(from, "link")))
 	var stream bytes.Buffer
 	w := NewWriter(&stream)
-	must(t, w.AddTree("top", from))
+	must(t, w.AddTree("top", from, nil))
 	must(t, w.Close())
 	must(t, Extract(&stream, to))
 	if info, err := os.Stat(filepath.Join(to, "top/link")); err != nil || info.Size() != 1 || info.Mode()&0o100 == 0 {

@@ -108,7 +108,7 @@ func WriteTarball(tarball, dir string) error {
 	}
 	zipped := gzip.NewWriter(file)
 	out := NewWriter(zipped)
-	return errors.Join(out.AddTree("package", dir), out.Close(), zipped.Close(), file.Close())
+	return errors.Join(out.AddTree("package", dir, nil), out.Close(), zipped.Close(), file.Close())
 }
 
 // eachPacked names entries without their first directory, as npm does.

@@ -88,10 +88,10 @@ func (w *Writer) AddFile(name, source string, executable bool) error {
 	return fmt.Errorf("%s shrank while it was read", source)
 }
 
-// AddTree adds dir and all below it, under the name prefix.
-func (w *Writer) AddTree(prefix, dir string) error {
-	return fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
-		if err != nil {
+// AddTree adds dir and all below it, under the name prefix, but for the regular files that a leaveOut picks.
+func (w *Writer) AddTree(prefix, dir string, leaveOut func(name string) bool) error {
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || leaveOut != nil && entry.Type().IsRegular() && leaveOut(name) {
 			return err
 		}
 		return w.Add(path.Join(prefix, name), filepath.Join(dir, name))

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/org/dsh-testkit/internal/cache"
 	"github.com/org/dsh-testkit/internal/dsh"
@@ -51,6 +52,13 @@ func (c *Controller) prepareGround(version, profile string, wanted []wire.Layer)
 
 func (c *Controller) tryGround(version, profile string, wanted []wire.Layer) (g ground, err error) {
 	g.missing = map[wire.Layer]string{}
+	var fetching sync.WaitGroup
+	defer fetching.Wait()
+	for _, layer := range wanted {
+		if c.Runner == Docker {
+			fetching.Go(func() { _, _ = c.layer(layer) }) // while the host installs; addLayer gets the same result
+		}
+	}
 	if g.host, err = c.host(version); err != nil {
 		return g, err
 	}

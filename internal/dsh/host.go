@@ -36,7 +36,8 @@ type Host struct {
 	Runner                   process.Runner
 	Baseline                 *Baseline
 
-	launcher string
+	launcher           string
+	runsInstallScripts bool
 }
 
 // Open finds the launcher and writes the probe.
@@ -64,13 +65,16 @@ func (h *Host) profileDir() string { return filepath.Join(h.Home, "profiles", h.
 func (h *Host) InstallDir() string { return filepath.Join(h.profileDir(), "node_modules") }
 
 func (h *Host) run(ctx context.Context, step string, args ...string) (process.Outcome, error) {
-	argv := append([]string{"node", h.launcher}, args...)
-	return h.Runner.Run(ctx, process.Command{Step: step, Argv: argv, Dir: h.Workspace, Env: h.Env})
+	argv, env := append([]string{"node", h.launcher}, args...), h.Env
+	if !h.runsInstallScripts {
+		env = append(slices.Clip(env), process.NoFetchProxy)
+	}
+	return h.Runner.Run(ctx, process.Command{Step: step, Argv: argv, Dir: h.Workspace, Env: env})
 }
 
 // Add installs a plugin as a user would, under pnpm's default policy but for the builds that are allowed.
 func (h *Host) Add(ctx context.Context, step string, plugin *pack.Package, allowedBuilds []string) error {
-	if len(allowedBuilds) > 0 {
+	if h.runsInstallScripts = len(allowedBuilds) > 0; h.runsInstallScripts {
 		if err := h.allowBuilds(ctx, step, plugin, allowedBuilds); err != nil {
 			return err
 		}

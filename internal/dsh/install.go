@@ -4,13 +4,21 @@
 package dsh
 
 import (
+	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/org/dsh-testkit/internal/archive"
+	"github.com/org/dsh-testkit/internal/pack"
 	"github.com/org/dsh-testkit/internal/process"
 	"github.com/org/dsh-testkit/internal/report"
 	"github.com/org/dsh-testkit/internal/wire"
@@ -23,9 +31,12 @@ const PackageName = "@deepseek-ai/dsh"
 const PnpmVersion = "12.31.0"
 
 // Recipe changes whenever Install would lay the same host out differently, which retires cached hosts.
-const Recipe = "1"
+const Recipe = "2"
 
-var lockedHostPackage = regexp.MustCompile(`(?m)^  '(` + PackageName + `[\w.-]*)@([^'(]+)':\n    resolution: \{integrity: ([^,}]+)`)
+var (
+	forDevelopers     = regexp.MustCompile(`\.(d\.[cm]?ts|([cm]?[jt]s|css)\.map|pdb)$`)
+	lockedHostPackage = regexp.MustCompile(`(?m)^  '(` + PackageName + `[\w.-]*)@([^'(]+)':\n    resolution: \{integrity: ([^,}]+)`)
+)
 
 // BinDirs returns the directories of a toolkit that belong on the PATH.
 func BinDirs(toolkit string) []string {
@@ -33,7 +44,7 @@ func BinDirs(toolkit string) []string {
 }
 
 // Install puts pnpm and the host into the toolkit directory. Its links are relative, so it can be moved.
-func Install(ctx context.Context, runner process.Runner, env []string, toolkit string, spec wire.HostSpec) (*wire.HostInfo, error) {
+func Install(ctx context.Context, runner process.Runner, download pack.Download, env []string, toolkit string, spec wire.HostSpec) (*wire.HostInfo, error) {
 	dir := filepath.Join(toolkit, "host")
 	settings := "dangerouslyAllowAllBuilds: true\n"
 	if spec.AsOfRelease {
@@ -54,7 +65,7 @@ func Install(ctx context.Context, runner process.Runner, env []string, toolkit s
 	if _, err := fmt.Sscan(node.Stdout, &info.Node, &info.Platform, &info.Arch); err != nil {
 		return nil, fmt.Errorf("read Node's version: %w", err)
 	}
-	if err := installPnpm(run, toolkit, info); err != nil {
+	if err := installPnpm(ctx, download, filepath.Join(toolkit, "pnpm"), info); err != nil {
 		return nil, err
 	}
 	outcome, err := run("install-dsh", "pnpm", "add", "--save-exact", PackageName+"@"+spec.Version)
@@ -68,32 +79,38 @@ func Install(ctx context.Context, runner process.Runner, env []string, toolkit s
 	return info, readLock(filepath.Join(dir, "pnpm-lock.yaml"), spec.Version, info)
 }
 
-// installPnpm keeps the native binary and the node-gyp beside it, without the copies under its other names.
-func installPnpm(run func(string, ...string) (process.Outcome, error), toolkit string, info *wire.HostInfo) error {
-	dir := filepath.Join(toolkit, "pnpm")
-	outcome, err := run("install-pnpm", "npm", "install", "--prefix", dir, "--ignore-scripts", "--no-save", "--no-bin-links", "pnpm@"+PnpmVersion)
-	if err != nil {
+// NeverLoaded picks the types, source maps and debug symbols of third-party packages: half of the host's files, and of the time to store it.
+func NeverLoaded(file string) bool {
+	return forDevelopers.MatchString(path.Base(file)) && !strings.Contains(file, "/@deepseek-ai/")
+}
+
+// installPnpm unpacks the native binary beside the node-gyp that pnpm ships. npm would first look up the binaries of sixteen platforms.
+func installPnpm(ctx context.Context, download pack.Download, dir string, info *wire.HostInfo) error {
+	native := "exe." + info.Platform + "-" + info.Arch
+	if musl, _ := filepath.Glob("/lib/ld-musl-*"); len(musl) > 0 {
+		native += "-musl"
+	}
+	var group errgroup.Group
+	for _, name := range []string{"pnpm", "@pnpm/" + native} {
+		group.Go(func() error {
+			return download(ctx, fmt.Sprintf("/%s/-/%s-%s.tgz", name, path.Base(name), PnpmVersion), func(tarball io.Reader) error {
+				unzipped, err := gzip.NewReader(tarball)
+				if err != nil {
+					return err
+				}
+				return archive.Extract(unzipped, filepath.Join(dir, path.Base(name)))
+			})
+		})
+	}
+	if err := group.Wait(); err != nil {
 		return err
 	}
-	if !outcome.OK() {
-		return report.RegistryUnavailable.Errorf("pnpm %s does not install.", PnpmVersion).
-			WithFix("Use a registry that serves it. npm printed:\n%s", process.Quote(outcome.Stderr))
-	}
-	modules, bin := filepath.Join(dir, "node_modules"), filepath.Join(dir, "bin")
-	if err := os.Rename(filepath.Join(modules, "pnpm"), bin); err != nil {
-		return err
-	}
-	native, _ := filepath.Glob(filepath.Join(modules, "@pnpm", "exe.*", "pnpm"))
-	if len(native) == 0 {
-		return report.RegistryUnavailable.Errorf("The registry has no pnpm %s binary for %s on %s.", PnpmVersion, info.Platform, info.Arch)
-	}
-	if err := os.Rename(native[0], filepath.Join(bin, "pnpm")); err != nil {
-		return err
-	}
-	if err := os.Chmod(filepath.Join(bin, "pnpm"), 0o755); err != nil {
-		return err
-	}
-	return os.RemoveAll(modules)
+	bin := filepath.Join(dir, "bin")
+	return errors.Join(
+		os.Rename(filepath.Join(dir, "pnpm", "package"), bin),
+		os.Rename(filepath.Join(dir, native, "package", "pnpm"), filepath.Join(bin, "pnpm")),
+		os.Chmod(filepath.Join(bin, "pnpm"), 0o755),
+	)
 }
 
 func readLock(path, version string, info *wire.HostInfo) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,7 +37,7 @@ func (j *job) fetch(ctx context.Context) error {
 	case source.Kind == wire.Git:
 		return j.clone(ctx)
 	case source.Kind == wire.Npm:
-		return j.download(ctx)
+		return j.Download(ctx, source.URL, j.saveTarball)
 	}
 	return j.fetchStep(ctx, "fetch", j.area, npm, "pack", "--loglevel=error", "--pack-destination", j.out, source.URL)
 }
@@ -50,23 +49,6 @@ func (j *job) saveTarball(content io.Reader) error {
 	}
 	_, err = io.Copy(file, content)
 	return errors.Join(err, file.Close())
-}
-
-func (j *job) download(ctx context.Context) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, j.Registry+j.Source.URL, nil)
-	if err != nil {
-		return err
-	}
-	response, err := new(http.Transport).RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		reason, _ := io.ReadAll(io.LimitReader(response.Body, 1<<10))
-		return report.RegistryUnavailable.Errorf("The registry lists %s and did not serve it: %s.", j.Source.Input, strings.TrimSpace(string(reason)))
-	}
-	return j.saveTarball(response.Body)
 }
 
 func (j *job) clone(ctx context.Context) error {

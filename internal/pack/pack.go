@@ -18,6 +18,9 @@ import (
 	"github.com/org/dsh-testkit/internal/wire"
 )
 
+// Download hands the tarball at a path of the registry to consume.
+type Download func(ctx context.Context, path string, consume func(io.Reader) error) error
+
 // Packer packs sources inside one directory of its own.
 type Packer struct {
 	Dir    string
@@ -28,6 +31,7 @@ type Packer struct {
 	// PnpmVersion is the version of the pnpm on the PATH.
 	PnpmVersion string
 	Upload      func(name string) (io.ReadCloser, error)
+	Download    Download
 }
 
 // Request names one package to make.
@@ -117,6 +121,9 @@ func (j *job) packTree(ctx context.Context) error {
 		if err := j.runScript(ctx, "build", m, j.Build, pm.name, "run", j.Build); err != nil {
 			return err
 		}
+	}
+	if !runsScripts {
+		j.env = append(j.env, process.NoFetchProxy)
 	}
 	return j.runScript(ctx, "pack", m, "", j.packCommand(pm, packsItself, m)...)
 }

@@ -10,6 +10,10 @@ import (
 
 var errorLine = regexp.MustCompile(`(?i)error\b|ERR[!_]|not found`)
 
+// NoFetchProxy, added to an environment, saves Node the tenth of a second that it spends on the proxy at each start.
+// It is for commands that run none of a plugin's code.
+const NoFetchProxy = "NODE_USE_ENV_PROXY=0"
+
 // Command is a step of the lifecycle, whose output becomes logs/<Step>.stdout.log and .stderr.log.
 type Command struct {
 	Step      string

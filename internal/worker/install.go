@@ -37,7 +37,7 @@ func (l *lifecycle) openHost(context.Context) error {
 func (l *lifecycle) packAll(ctx context.Context) (err error) {
 	packer := &pack.Packer{
 		Dir: l.dir("packages"), Env: append(l.toolEnv(), observe.CanaryVariable+"="+l.Canary), Runner: l.runner,
-		Registry: l.gateway, PnpmVersion: dsh.PnpmVersion, Upload: l.link.Upload,
+		Registry: l.gateway, PnpmVersion: dsh.PnpmVersion, Upload: l.link.Upload, Download: l.download,
 	}
 	if l.role == asControl {
 		dir := l.dir("testkit/control")

@@ -18,11 +18,11 @@ import (
 // prepareHost installs the host and streams it out as a tar that unpacks to wire.ToolkitDir.
 func (s *site) prepareHost(ctx context.Context, spec wire.HostSpec) (*wire.HostInfo, error) {
 	s.Toolkit = s.dir("toolkit")
-	info, err := dsh.Install(ctx, s.runner, s.toolEnv(), s.Toolkit, spec)
+	info, err := dsh.Install(ctx, s.runner, s.download, s.toolEnv(), s.Toolkit, spec)
 	if err != nil {
 		return nil, err
 	}
-	return info, s.sendLayer(func(tar *archive.Writer) error { return tar.AddTree(wire.ToolkitDir, s.Toolkit) })
+	return info, s.sendLayer(func(tar *archive.Writer) error { return tar.AddTree(wire.ToolkitDir, s.Toolkit, dsh.NeverLoaded) })
 }
 
 func (s *site) sendLayer(fill func(*archive.Writer) error) error {

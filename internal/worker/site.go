@@ -1,9 +1,12 @@
 package worker
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +15,7 @@ import (
 
 	"github.com/org/dsh-testkit/internal/dsh"
 	"github.com/org/dsh-testkit/internal/observe"
+	"github.com/org/dsh-testkit/internal/report"
 	"github.com/org/dsh-testkit/internal/wire"
 )
 
@@ -69,6 +73,24 @@ func (s *site) relay(listener net.Listener) {
 			_, _ = io.Copy(local, remote)
 		}()
 	}
+}
+
+// download implements pack.Download.
+func (s *site) download(ctx context.Context, path string, consume func(io.Reader) error) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.gateway+path, nil)
+	if err != nil {
+		return err
+	}
+	response, err := new(http.Transport).RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		traffic, _ := s.link.Enter("") // without a controller there is no report either
+		return report.RegistryUnavailable.Errorf("%s.", cmp.Or(traffic.Fault, "The registry does not have "+path))
+	}
+	return consume(response.Body)
 }
 
 // writeCertificates joins the caller's CA bundle to the image's. Tunnels are end to end, so tools in here must trust it.

@@ -34,7 +34,7 @@ function recordModules() {
 }
 
 if (isMainThread) {
-  process.execArgv = process.execArgv.filter((arg) => !arg.startsWith('--import=')) // forked children have no channel
+  process.execArgv = [] // the flags are ours, and forked children and worker threads would inherit them
   // As on a terminal. Node would queue what a pipe cannot take at once, and lose it in a crash.
   for (const stream of [process.stdout, process.stderr]) /** @type {any} */ (stream)._handle?.setBlocking(true)
   watchTimers()

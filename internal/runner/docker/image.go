@@ -12,7 +12,6 @@ import (
 	"runtime"
 
 	"github.com/containerd/errdefs"
-	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/pkg/jsonmessage"
 
@@ -44,14 +43,19 @@ func (r *Runner) baseImage(ctx context.Context) (string, image.InspectResponse, 
 	r.Progress("pulling " + names[0])
 	progress, err := r.api.ImagePull(ctx, names[0], image.PullOptions{})
 	if err == nil {
-		defer progress.Close()
-		err = jsonmessage.DisplayJSONMessagesStream(progress, io.Discard, 0, false, nil)
+		err = awaitProgress(progress)
 	}
 	if err != nil {
 		return "", image.InspectResponse{}, fmt.Errorf("the base image %s is absent and cannot be pulled (pull or load it yourself, or name another with --base-image): %w", names[0], err)
 	}
 	base, err := r.api.ImageInspect(ctx, names[0])
 	return names[0], base, err
+}
+
+// awaitProgress reads an answer whose error, if there is one, comes at its end.
+func awaitProgress(progress io.ReadCloser) error {
+	defer progress.Close()
+	return jsonmessage.DisplayJSONMessagesStream(progress, io.Discard, 0, false, nil)
 }
 
 // findWorker returns this binary where it can run in the image, else the Linux build that is shipped beside it.
@@ -122,26 +126,4 @@ func (r *Runner) image(ctx context.Context, layers []runner.Layer) (string, erro
 	}
 	r.sweeping.Go(func() { _, _ = r.PruneImages(ctx, false) })
 	return r.addLayer(ctx, parent, layers[len(layers)-1], tag)
-}
-
-// addLayer copies a plain tar into a container that is never started: the archive API is not safe on a live one.
-func (r *Runner) addLayer(ctx context.Context, parent string, layer runner.Layer, tag string) (string, error) {
-	tar, err := layer.Open()
-	if err != nil {
-		return "", err
-	}
-	defer tar.Close()
-	id, err := r.create(ctx, &container.Config{Image: parent, Entrypoint: []string{"/" + workerPath}, NetworkDisabled: true}, nil)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = r.remove(context.WithoutCancel(ctx), id) }() // a later sweep gets it otherwise
-	if err := r.api.CopyToContainer(ctx, id, "/", tar, container.CopyToContainerOptions{}); err != nil {
-		return "", fmt.Errorf("load an image layer: %w", err)
-	}
-	committed, err := r.api.ContainerCommit(ctx, id, container.CommitOptions{Reference: tag})
-	if err != nil {
-		return "", fmt.Errorf("store an image layer: %w", err)
-	}
-	return committed.ID, nil
 }
