@@ -20,8 +20,8 @@ type Baseline struct {
 	Owners map[string]string
 	// Broken holds the children that fail, and the rows that are not active, anyway.
 	Broken map[string]bool
-	// Modules are the host's own, which a waiting process can load ahead.
-	Modules []string
+	// The host's own modules, which a waiting process can load ahead: those of a boot with an agent, and of one without.
+	ModulesInUse, ModulesAtRest []string
 }
 
 // NewBaseline returns one that knows nothing, as a control starts with.

@@ -34,7 +34,7 @@ const PnpmVersion = "12.31.0"
 const Recipe = "2"
 
 var (
-	forDevelopers     = regexp.MustCompile(`\.(d\.[cm]?ts|([cm]?[jt]s|css)\.map|pdb)$`)
+	forDevelopers     = regexp.MustCompile(`\.([cm]?ts|([cm]?[jt]s|css)\.map|md|pdb)$`)
 	lockedHostPackage = regexp.MustCompile(`(?m)^  '(` + PackageName + `[\w.-]*)@([^'(]+)':\n    resolution: \{integrity: ([^,}]+)`)
 )
 
@@ -79,7 +79,7 @@ func Install(ctx context.Context, runner process.Runner, download pack.Download,
 	return info, readLock(filepath.Join(dir, "pnpm-lock.yaml"), spec.Version, info)
 }
 
-// NeverLoaded picks the types, source maps and debug symbols of third-party packages: half of the host's files, and of the time to store it.
+// NeverLoaded picks the TypeScript, source maps, docs and debug symbols of third-party packages: over half of the host's files.
 func NeverLoaded(file string) bool {
 	return forDevelopers.MatchString(path.Base(file)) && !strings.Contains(file, "/@deepseek-ai/")
 }

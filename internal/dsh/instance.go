@@ -41,9 +41,9 @@ type Instance struct {
 	notes   Notes
 }
 
-// Spawn starts the host's process and holds it before its first line, loading the host's own modules meanwhile.
+// Spawn starts the host's process and holds it before its first line, loading the given modules of the host's meanwhile.
 // Nothing in the DSH home is read until Boot.
-func (h *Host) Spawn(step string, env []string) (*Instance, error) {
+func (h *Host) Spawn(step string, env, modules []string) (*Instance, error) {
 	theirAsks, asks, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -67,11 +67,11 @@ func (h *Host) Spawn(step string, env []string) (*Instance, error) {
 		return nil, errors.Join(err, asks.Close(), messages.Close())
 	}
 	go i.listen(messages)
-	modules := make([]string, len(h.Baseline.Modules))
-	for n, module := range h.Baseline.Modules {
-		modules[n] = fileURL(h.Toolkit) + toolkitMarker + module
+	urls := make([]string, len(modules))
+	for n, module := range modules {
+		urls[n] = fileURL(h.Toolkit) + toolkitMarker + module
 	}
-	i.send("preload", modules)
+	i.send("preload", urls)
 	return i, nil
 }
 

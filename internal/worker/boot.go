@@ -37,8 +37,15 @@ func (l *lifecycle) spawnSpare(step string) (err error) {
 	if step == "reboot" && !l.reaches(report.Reboot) || !l.reaches(report.Boot) {
 		return nil
 	}
-	l.spare, err = l.host.Spawn(step, l.scenarioEnv())
+	l.spare, err = l.spawn(step)
 	return err
+}
+
+func (l *lifecycle) spawn(step string) (*dsh.Instance, error) {
+	if step == "reboot" {
+		return l.host.Spawn(step, l.scenarioEnv(), l.host.Baseline.ModulesAtRest)
+	}
+	return l.host.Spawn(step, l.scenarioEnv(), l.host.Baseline.ModulesInUse)
 }
 
 func (l *lifecycle) scenarioEnv() []string {
@@ -57,13 +64,19 @@ func (l *lifecycle) startHost(ctx context.Context, step string) (err error) {
 		if instance != nil {
 			instance.Kill()
 		}
-		if instance, err = l.host.Spawn(step, l.scenarioEnv()); err != nil {
+		if instance, err = l.spawn(step); err != nil {
 			return err
 		}
 	}
 	l.live = &liveHost{Instance: instance}
 	l.stage.Command = instance.Command.Argv
 	l.attach(logNames(step))
+	steps := l.bootSteps()
+	if next := slices.Index(steps, step) + 1; next > 0 && next < len(steps) {
+		if err := l.spawnSpare(steps[next]); err != nil {
+			return err
+		}
+	}
 	if _, err := l.link.Enter(wire.Running); err != nil {
 		return err
 	}
@@ -99,10 +112,6 @@ func (l *lifecycle) boot(ctx context.Context) error {
 			err = l.trial.CheckRows(l.live.inventory.Rows, l.live.Instance)
 			refusedCleanly = err != nil
 		}
-	}
-	steps := l.bootSteps()
-	if err := l.spawnSpare(steps[slices.Index(steps, step)+1]); err != nil {
-		return err
 	}
 	return l.judgeBoot(err, refusedCleanly)
 }
@@ -159,5 +168,8 @@ func (l *lifecycle) reboot(ctx context.Context) error {
 	}
 	l.verify(report.Assertion{ID: "reboot.outcome", Message: "the host boots without the plugin"})
 	l.summarize("the host boots without the plugin")
+	if l.role == asControl {
+		l.host.Baseline.ModulesAtRest = l.loadedModules(ctx)
+	}
 	return l.checkSessions(ctx, "after the uninstall")
 }

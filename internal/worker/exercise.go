@@ -37,7 +37,7 @@ func (l *lifecycle) exercise(ctx context.Context) error {
 		return err
 	}
 	if l.role == asControl {
-		l.host.Baseline.Modules, _ = ask(ctx, l, "while it listed its modules", l.live.LoadedModules) // without them a boot is only slower
+		l.host.Baseline.ModulesInUse = l.loadedModules(ctx)
 	}
 	if l.role == asSubject {
 		if err := l.trial.CheckRows(l.live.inventory.Rows, l.live.Instance); err != nil {

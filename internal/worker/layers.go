@@ -57,8 +57,9 @@ func (s *site) prepareLayer(ctx context.Context, layer wire.Layer) error {
 	}
 	debs, _ := filepath.Glob(apt + "/cache/archives/*.deb")
 	return s.sendLayer(func(out *archive.Writer) error {
+		written := map[string]bool{} // packages share directories, and a layer may name each path only once
 		for _, deb := range debs {
-			if err := s.copyDeb(ctx, deb, out); err != nil {
+			if err := s.copyDeb(ctx, deb, out, written); err != nil {
 				return fmt.Errorf("unpack %s: %w", filepath.Base(deb), err)
 			}
 		}
@@ -71,7 +72,7 @@ func (s *site) prepareLayer(ctx context.Context, layer wire.Layer) error {
 	})
 }
 
-func (s *site) copyDeb(ctx context.Context, deb string, out *archive.Writer) error {
+func (s *site) copyDeb(ctx context.Context, deb string, out *archive.Writer, written map[string]bool) error {
 	files, theirs, err := os.Pipe()
 	if err != nil {
 		return err
@@ -85,9 +86,10 @@ func (s *site) copyDeb(ctx context.Context, deb string, out *archive.Writer) err
 		return err
 	}
 	err = archive.Each(files, func(header *tar.Header, content io.Reader) error {
-		if header.Name = inImage(header.Name); notNeeded.MatchString(header.Name) {
+		if header.Name = inImage(header.Name); notNeeded.MatchString(header.Name) || written[header.Name] {
 			return nil
 		}
+		written[header.Name] = true
 		if header.Typeflag == tar.TypeLink {
 			header.Linkname = inImage(header.Linkname)
 		}

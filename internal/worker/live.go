@@ -49,6 +49,11 @@ func (l *lifecycle) refreshInventory(ctx context.Context) error {
 	return nil
 }
 
+func (l *lifecycle) loadedModules(ctx context.Context) []string {
+	modules, _ := ask(ctx, l, "while it listed its modules", l.live.LoadedModules) // without them a boot is only slower
+	return modules
+}
+
 // stopHost ends the running host as a user would, and looks at what it leaves. A host that has failed is only cleared away.
 func (l *lifecycle) stopHost(ctx context.Context, healthy bool) {
 	live := l.live
