@@ -42,7 +42,7 @@ func Main(ctx context.Context, args []string, process Process) int {
 	a := &app{Process: process}
 	var err error
 	if slices.Equal(args, []string{runner.WorkerArgument}) && a.getenv(runner.WorkerVariable) != "" {
-		err = failure(report.InfrastructureError, worker.Main(standardStreams{}))
+		err = machineFault(worker.Main(standardStreams{}))
 	} else {
 		root := a.rootCommand()
 		root.SetArgs(append([]string{}, args...)) // with nil, cobra would read os.Args
@@ -90,7 +90,7 @@ func suggestFlag(cmd *cobra.Command, err error) error {
 	}
 	var names []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	return fmt.Errorf("%w; did you mean --%s?", err, suggest.Nearest(unknown.GetSpecifiedName(), names)) //nolint:staticcheck // it is a question
+	return fmt.Errorf("%w; did you mean --%s?", err, suggest.Nearest(unknown.GetSpecifiedName(), names))
 }
 
 func (a *app) version() string {
@@ -131,11 +131,11 @@ func (e exitError) Error() string { return e.message }
 // ExitCode returns the status for the process.
 func (e exitError) ExitCode() int { return e.verdict.ExitCode() }
 
-func failure(verdict report.Verdict, err error) error {
+func machineFault(err error) error {
 	if err == nil {
 		return nil
 	}
-	return exitError{verdict, err.Error()}
+	return exitError{report.InfrastructureError, err.Error()}
 }
 
 // explained gives an error of the controller's its exit code and, unless the input is bad, its remedy.

@@ -43,9 +43,9 @@ func (a *app) renderCommand() *cobra.Command {
 				return err
 			}
 			if formats[format] == "" {
-				return failure(report.InfrastructureError, render.Terminal(a.Stdout, stored, dir, a.style(a.Stdout)))
+				return machineFault(render.Terminal(a.Stdout, stored, dir, a.style(a.Stdout)))
 			}
-			return failure(report.InfrastructureError, rundir.Project(a.Stdout, formats[format], stored, dir))
+			return machineFault(rundir.Project(a.Stdout, formats[format], stored, dir))
 		},
 	}
 	cmd.Flags().StringVar(&format, "format", "terminal", "`FORMAT` is terminal, markdown, junit, html or json")
@@ -74,11 +74,11 @@ func (a *app) mergeCommand() *cobra.Command {
 				return err
 			}
 			if err := rundir.Create(dir); err != nil {
-				return failure(report.InfrastructureError, err)
+				return machineFault(err)
 			}
 			merged, err := shards.Merge(dir, id)
 			if err != nil {
-				return failure(report.InfrastructureError, err)
+				return machineFault(err)
 			}
 			return a.show(merged, dir, asJSON)
 		},

@@ -56,7 +56,7 @@ func withCommandHint(root *cobra.Command, args []string, err error) error {
 	}
 	if len(args) == 1 {
 		if _, statErr := source.Real(args[0]); statErr != nil && suggest.Close(args[0], names) != "" {
-			return fmt.Errorf("%w\nfor a command, did you mean `dsh-test %s`?", err, suggest.Close(args[0], names)) //nolint:staticcheck // it is a question
+			return fmt.Errorf("%w\nfor a command, did you mean `dsh-test %s`?", err, suggest.Close(args[0], names))
 		}
 	}
 	return err
@@ -107,7 +107,7 @@ func (a *app) show(result *report.Report, dir string, asJSON bool) error {
 		err = render.Terminal(a.Stdout, result, dir, a.style(a.Stdout))
 	}
 	if err != nil || result.Verdict == report.Passed {
-		return failure(report.InfrastructureError, err)
+		return machineFault(err)
 	}
 	return exitError{verdict: result.Verdict}
 }

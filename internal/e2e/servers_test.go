@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/json"
@@ -13,6 +14,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -133,9 +135,34 @@ func splice(client net.Conn, network, address string) {
 	_, _ = io.Copy(client, server)
 }
 
+func engineAddress(t *testing.T) (network, address string) {
+	network, address, _ = strings.Cut(shell(t, "", "docker", "context", "inspect", "--format", "{{.Endpoints.docker.Host}}"), "://")
+	return network, address
+}
+
+// newOtherStoreEngine is the real engine, but says that it has containerd's image store. It counts the commits.
+func newOtherStoreEngine(t *testing.T, commits *atomic.Int64) (host string) {
+	network, address := engineAddress(t)
+	engine := &httputil.ReverseProxy{
+		Rewrite:       func(p *httputil.ProxyRequest) { p.Out.URL.Scheme, p.Out.URL.Host = "http", "engine" },
+		Transport:     &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial(network, address) }},
+		FlushInterval: -1,
+	}
+	return "tcp://" + serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch path.Base(r.URL.Path) {
+		case "info":
+			_, _ = io.WriteString(w, `{"Driver": "overlayfs"}`)
+			return
+		case "commit":
+			commits.Add(1)
+		}
+		engine.ServeHTTP(w, r)
+	}))
+}
+
 // newRemoteEngine relays a TCP port on loopback to the engine. cut makes it look as if the engine were gone.
 func newRemoteEngine(t *testing.T) (host string, cut func()) {
-	network, address, _ := strings.Cut(shell(t, "", "docker", "context", "inspect", "--format", "{{.Endpoints.docker.Host}}"), "://")
+	network, address := engineAddress(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	var open sync.Map

@@ -74,8 +74,8 @@ func TestSoak_EightRunsPrepareTheHostOnceAndDamageIsRepaired(t *testing.T) {
 	check(t, err)
 	_, err = tar.WriteAt([]byte("damage"), 100e6)
 	check(t, errors.Join(err, tar.Close()))
-	image := runs[0].Environment.ImageID // while the engine has the host's image, the tar is not read
-	shell(t, "", "docker", "rmi", image, shell(t, "", "docker", "inspect", "--format", "{{.Parent}}", image))
+	// While the engine has the host's image, the tar is not read.
+	call{args: []string{"cache", "prune", "--all"}, bare: true, env: []string{"DSH_TESTKIT_CACHE=" + t.TempDir()}}.expect(t, 0)
 	cold.expect(t, 0).says("installing the host")
 
 	check(t, os.Truncate(tars[0], 1e6))

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -74,6 +75,15 @@ func TestEngine_RemoteHostAndContext(t *testing.T) {
 		fmt.Sprintf("contexts/meta/%x/meta.json", sha256.Sum256([]byte("far"))): `{"Name": "far", "Endpoints": {"docker": {"Host": "` + host + `"}}}`,
 	}.inTemp(t)
 	call{args: []string{"doctor"}, bare: true, env: []string{"DOCKER_HOST=", "DOCKER_CONFIG=" + config}}.expect(t, 0).says(host, "✓ landlock", "✓ bwrap")
+}
+
+func TestEngine_WithAnotherImageStoreGetsLayersByCommit(t *testing.T) {
+	t.Parallel()
+	var commits atomic.Int64
+	env := append(patchedHost(t, edit{"dsh-tools", "import ", "/* " + rand.Text() + " */ import "}), "DOCKER_HOST="+newOtherStoreEngine(t, &commits))
+	if (call{args: []string{"../../examples/hello-plugin"}, env: env}).expect(t, 0); commits.Load() != 2 {
+		t.Errorf("%d commits, want one for the host and one for the worker", commits.Load())
+	}
 }
 
 func TestWarmRun_NeedsNoNetwork(t *testing.T) {

@@ -23,11 +23,11 @@ func ListeningPorts(pids []int) ([]Port, error) {
 	if err != nil {
 		return nil, err
 	}
-	sockets, err := proc.NetTCP()
+	sockets, err := proc.NetTCP() //nolint:staticcheck // its successor, netlink, needs a kernel module that a container cannot load
 	if err != nil {
 		return nil, err
 	}
-	version6, _ := proc.NetTCP6() // absent where IPv6 is off
+	version6, _ := proc.NetTCP6() //nolint:staticcheck // as above; absent where IPv6 is off
 	var descriptors []string
 	for _, pid := range pids {
 		if process, err := proc.Proc(pid); err == nil {

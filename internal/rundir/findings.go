@@ -48,7 +48,7 @@ func (s *findingSet) addCauses(findings []report.Finding, dir string) {
 		key := findingKey{code: f.Code, at: f.Position(), severity: f.Severity}
 		nth[key]++
 		key.message = fmt.Sprint(nth[key])
-		s.add(key, f, dir)
+		_ = s.add(key, f, dir)
 	}
 }
 

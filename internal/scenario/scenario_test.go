@@ -3,6 +3,7 @@ package scenario
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -95,7 +96,7 @@ func TestLoad_Defaults(t *testing.T) {
 		t.Errorf("the default is %+v", s)
 	}
 	s := mustLoad(t, header+"timeouts: {installMs: 900000}\nhttp: {routes: [{id: a, path: /}]}\nbrowser: {smoke: {kind: turn-status-text, expectedText: a}}")
-	if route := s.HTTP.Routes[0]; s.Timeouts.Overall != 960_000 || route.Method != "GET" || route.Expect.Status != 200 || s.Browser.Smoke.Timeout != 5000 {
+	if route := s.HTTP.Routes[0]; s.Timeouts.Overall != 960_000 || route.Method != http.MethodGet || route.Expect.Status != 200 || s.Browser.Smoke.Timeout != 5000 {
 		t.Errorf("got %s", asJSON(s.Scenario))
 	}
 }
@@ -117,28 +118,28 @@ func TestLoad_ValuesAsInYAML12(t *testing.T) {
 
 func TestLoad_Refusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"expect:\n  tool: [a]":                                         `:3: unknown key "expect.tool"; did you mean "tools"?`,
-		"exercise:\n- tool: a\n  args: {}":                             `:4: unknown key "exercise.0.args"; did you mean "arguments"?`,
-		"observers:\n  ports: requried":                                `:3: observers.ports cannot be "requried"; did you mean "required"?`,
-		"sandbox:\n- landlock\n- bwarp":                                `:4: sandbox.1 cannot be "bwarp"; did you mean "bwrap"?`,
-		"sandbox: [bwrap, bwrap]":                                      `:2: sandbox has the same value as entry 1 and entry 2`,
-		"timeouts:\n  bootMs: 30":                                      `:3: timeouts.bootMs is 30, and must be at least 1000`,
-		"timeouts:\n  bootMs: 30s":                                     `:3: timeouts.bootMs is "30s", and must be a whole number`,
-		"env:\n  PORT: 80":                                             `:3: env.PORT is "80", and must be text; put it in quotes`,
-		"expect:\n  tools: greet":                                      `:3: expect.tools is "greet", and must be a list`,
-		"dsh:\n  version: [latest, ^0.1.0]":                            `:3: dsh.version.1 is "^0.1.0", and must be an exact version`,
-		"exercise:\n- arguments: {}":                                   `:3: exercise.0 needs the key tool`,
-		"name: a\nname: b":                                             `:3: the key "name" is already set on line 2`,
-		"config:\n  a: {{name}}":                                       `:3: a key must be plain text`,
-		"config:\n  a: !!js x":                                         `:3: the tag !!js is not supported`,
-		"config:\n  a: .inf":                                           `:3: .inf has no JSON form`,
-		"with:\n- @scope/a":                                            `:3: not valid YAML`,
-		"name: caf\xe9":                                                `:2: this line is not UTF-8`,
-		"---\nname: b":                                                 `:2: a second YAML document`,
-		"allow:\n  residue: [dsh_home/a]":                              `:3: the glob "dsh_home/a" starts with "dsh_home"; did you mean "dsh-home"?`,
-		"allow:\n  residue: [home/../a]":                               `:3: "home/../a" is not a valid glob`,
-		"allow:\n  network: ['https://example.test']":                  `:3: "https://example.test" is not a public host name`,
-		"allow:\n  network: ['*']":                                     `:3: "*" is not a public host name`,
+		"expect:\n  tool: [a]":                        `:3: unknown key "expect.tool"; did you mean "tools"?`,
+		"exercise:\n- tool: a\n  args: {}":            `:4: unknown key "exercise.0.args"; did you mean "arguments"?`,
+		"observers:\n  ports: requird":                `:3: observers.ports cannot be "requird"; did you mean "required"?`,
+		"sandbox:\n- landlock\n- bwarp":               `:4: sandbox.1 cannot be "bwarp"; did you mean "bwrap"?`,
+		"sandbox: [bwrap, bwrap]":                     `:2: sandbox has the same value as entry 1 and entry 2`,
+		"timeouts:\n  bootMs: 30":                     `:3: timeouts.bootMs is 30, and must be at least 1000`,
+		"timeouts:\n  bootMs: 30s":                    `:3: timeouts.bootMs is "30s", and must be a whole number`,
+		"env:\n  PORT: 80":                            `:3: env.PORT is "80", and must be text; put it in quotes`,
+		"expect:\n  tools: greet":                     `:3: expect.tools is "greet", and must be a list`,
+		"dsh:\n  version: [latest, ^0.1.0]":           `:3: dsh.version.1 is "^0.1.0", and must be an exact version`,
+		"exercise:\n- arguments: {}":                  `:3: exercise.0 needs the key tool`,
+		"name: a\nname: b":                            `:3: the key "name" is already set on line 2`,
+		"config:\n  a: {{name}}":                      `:3: a key must be plain text`,
+		"config:\n  a: !!js x":                        `:3: the tag !!js is not supported`,
+		"config:\n  a: .inf":                          `:3: .inf has no JSON form`,
+		"with:\n- @scope/a":                           `:3: not valid YAML`,
+		"name: caf\xe9":                               `:2: this line is not UTF-8`,
+		"---\nname: b":                                `:2: a second YAML document`,
+		"allow:\n  residue: [dsh_home/a]":             `:3: the glob "dsh_home/a" starts with "dsh_home"; did you mean "dsh-home"?`,
+		"allow:\n  residue: [home/../a]":              `:3: "home/../a" is not a valid glob`,
+		"allow:\n  network: ['https://example.test']": `:3: "https://example.test" is not a public host name`,
+		"allow:\n  network: ['*']":                    `:3: "*" is not a public host name`,
 		"http:\n  routes:\n  - {id: a, path: /}\n  - {id: a, path: /}": `:5: another route already has the id "a"`,
 		"http:\n  routes: [{id: a, path: /100%}]":                      `:3: "/100%" is not a valid path`,
 		"http:\n  routes: [{id: a, path: /, headers: {a b: c}}]":       `:3: "a b" is not a valid header`,

@@ -107,10 +107,10 @@ func (l *lifecycle) isLearning() bool { return l.role == asControl || l.role == 
 
 // stepName tells apart the logs of a step that runs for more than one package.
 func (l *lifecycle) stepName(step string) string {
-	switch {
-	case l.role == asCompanions:
+	switch l.role {
+	case asCompanions:
 		return step + "-with"
-	case l.role == asOldVersion:
+	case asOldVersion:
 		return step + "-old"
 	}
 	return step
