@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/org/dsh-testkit/internal/process"
 )
@@ -19,6 +20,7 @@ import (
 const (
 	probeRow        = "dsh-testkit-probe"
 	maxMessageBytes = 16 << 20
+	longestFall     = 5 * time.Second
 	// Starting with a large young generation saves a seventh of a boot in garbage collection.
 	roomyHeap = "--min-semi-space-size=32"
 )
@@ -33,6 +35,8 @@ type Instance struct {
 	overlay string
 	asks    *os.File
 	lastID  int
+	// outlivedError says that an uncaught error did not end the host.
+	outlivedError bool
 
 	answers chan message
 	ready   chan struct{}
@@ -164,6 +168,9 @@ func ask[T any](ctx context.Context, i *Instance, command string, request any) (
 			if m.ID != id {
 				continue
 			}
+			if i.isFalling(ctx) {
+				return answer, ErrHostEnded
+			}
 			if len(m.Failures) > 0 {
 				return answer, Refusal(m.Failures)
 			}
@@ -177,6 +184,21 @@ func ask[T any](ctx context.Context, i *Instance, command string, request any) (
 			return answer, context.Cause(ctx)
 		}
 	}
+}
+
+// isFalling waits, once, to see whether an uncaught error ends the host. It disposes its rows first, and what it answers meanwhile would mislead.
+func (i *Instance) isFalling(ctx context.Context) bool {
+	if i.outlivedError || len(i.Notes().fatal) == 0 {
+		return false
+	}
+	select {
+	case <-i.Exited():
+		return true
+	case <-time.After(longestFall):
+	case <-ctx.Done():
+	}
+	i.outlivedError = true
+	return false
 }
 
 // Notes returns the events so far.
