@@ -74,7 +74,7 @@ func hardened(imageID string, spec runner.Spec) (*container.Config, *container.H
 		},
 	}
 	if spec.UserNamespaces {
-		// Docker's AppArmor profile denies every mount, and the kernel refuses a new /proc while parts of the old one are masked.
+		// Docker's AppArmor profile denies every mount. Newer hosts mount a new /proc, which the kernel refuses while parts of the old one are masked.
 		host.SecurityOpt = append(host.SecurityOpt, "seccomp="+userNamespacesProfile, "apparmor=unconfined")
 		host.MaskedPaths, host.ReadonlyPaths = []string{}, []string{}
 	}
