@@ -51,6 +51,7 @@ func main() {
 		took := b.medians(20, func(dir string) func() { return func() { _ = exec.Command(b.binary, args...).Run() } })[0]
 		fmt.Printf("| %s | %d |\n", name, took.Milliseconds())
 	}
+	b.timeAction()
 }
 
 // A job sets up in an empty directory, and returns the part to time.
@@ -93,7 +94,7 @@ func (b *bench) medians(count int, jobs ...job) []time.Duration {
 	}
 	medians := make([]time.Duration, len(jobs))
 	for i := range jobs {
-		medians[i] = slices.Sorted(slices.Values(samples[i][1:]))[count/2]
+		medians[i] = median(samples[i][1:])
 	}
 	return medians
 }

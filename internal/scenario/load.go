@@ -48,11 +48,11 @@ func Load(path string) (*File, error) {
 func Parse(path string, text []byte) (*File, error) {
 	file := &File{Scenario: base(), Path: path, Lines: Lines{}}
 	document, err := file.readYAML(text)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = file.join(schemaProblems(document))
 	}
-	if problems := schemaProblems(document); len(problems) > 0 {
-		return nil, file.join(problems)
+	if err != nil {
+		return nil, errors.Join(file.lookAlike(text), err)
 	}
 	asJSON, err := json.Marshal(document)
 	if err == nil {

@@ -32,6 +32,9 @@ var (
 	jsonEscape       = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
 )
 
+// No-break spaces come with text from a web page, and the full-width forms with a Chinese keyboard.
+var lookAlikeSyntax = regexp.MustCompile(`(?m)^[ -]*(?:\w+:?)?([\x{a0}\x{3000}\x{ff1a}])`)
+
 // readYAML turns the text into JSON values and records their lines.
 func (f *File) readYAML(text []byte) (any, error) {
 	for number, line := range bytes.Split(text, []byte("\n")) {
@@ -80,6 +83,16 @@ func (f *File) syntaxError(err error) error {
 		cause += " (indent with spaces, and quote a value that starts with @, ` or *)"
 	}
 	return f.errorAt(line, "not valid YAML: %s", cause)
+}
+
+// lookAlike names the first character that stands where YAML wants a space or a colon, and only looks like one.
+func (f *File) lookAlike(text []byte) error {
+	match := lookAlikeSyntax.FindSubmatchIndex(text)
+	if match == nil {
+		return nil
+	}
+	character, _ := utf8.DecodeRune(text[match[2]:])
+	return f.errorAt(1+bytes.Count(text[:match[2]], []byte("\n")), "this line has %U, which only looks like a space or a colon; type the plain one", character)
 }
 
 type nodeReader struct {
