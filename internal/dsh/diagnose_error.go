@@ -113,6 +113,9 @@ func (t *Trial) At(origin *Origin) report.Position {
 	if origin == nil || origin.Owner != t.Plugin.Name {
 		return report.Position{}
 	}
+	if origin.Dependency != "" {
+		return t.Plugin.AtKey("dependencies", origin.Dependency)
+	}
 	return t.Plugin.AtCode(origin.File, origin.Line, origin.Column)
 }
 

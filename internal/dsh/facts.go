@@ -14,6 +14,8 @@ import (
 type Origin struct {
 	Owner, File  string
 	Line, Column int
+	// Dependency is set when no line of the plugin's own was on the stack, but one of this package's.
+	Dependency string
 	// Caller is whose code made the call itself: "plugin", "dependency", "host" or "node".
 	Caller   string
 	AtImport bool
@@ -109,10 +111,12 @@ type CallResult struct {
 // ToggleResult is the host with the plugin off, and then on again.
 type ToggleResult struct {
 	OffFailures, OnFailures []Failure
-	RowsWhileOff, Rows      []LiveRow
-	ServicesWhileOff        []Service
-	Left                    []Held
-	FailedChildren          []FailedRow
+	// Logged holds the errors that the host only logged while it switched the plugin off.
+	Logged             []Failure
+	RowsWhileOff, Rows []LiveRow
+	ServicesWhileOff   []Service
+	Left               []Held
+	FailedChildren     []FailedRow
 }
 
 // Contact is a connection or a look-up. Direct ones go past the proxy.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -77,11 +78,29 @@ func (t *Trial) CheckInventory(inventory *Inventory, notes Notes) []report.Findi
 		findings = append(findings, report.ToolSchemaInvalid.Errorf("The host cannot list its tools with the plugin: %s.", cause))
 	}
 	for _, tool := range inventory.Tools {
-		if tool.Shadowed && tool.Origin != nil && tool.Origin.Owner == t.Plugin.Name {
+		if tool.Origin == nil || tool.Origin.Owner != t.Plugin.Name {
+			continue
+		}
+		if tool.Shadowed {
 			findings = append(findings, report.ToolShadowed.Errorf("The host gives agents a tool %q of its own, which hides the one of %s.", tool.Name, t.Plugin.Name).At(t.At(tool.Origin)))
+		} else if flaw := unsendable(tool); flaw != "" {
+			findings = append(findings, report.ToolUnsendable.Warnf("The tool %q has %s, over which DeepSeek's API refuses every turn.", tool.Name, flaw).At(t.At(tool.Origin)))
 		}
 	}
 	return findings
+}
+
+var sendableName = regexp.MustCompile(`^[\w-]{1,64}$`)
+
+// unsendable names what a real model's API would refuse. No run can observe that, so it only warns.
+func unsendable(tool Tool) string {
+	if !sendableName.MatchString(tool.Name) {
+		return "a name that is no function name"
+	}
+	if schema, _ := tool.Parameters.(map[string]any); schema["type"] != "object" {
+		return "parameters whose root is not of the type object"
+	}
+	return ""
 }
 
 // toolListing marks, in a baseline, a host whose tools the probe cannot list.

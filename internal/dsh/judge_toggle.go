@@ -16,6 +16,7 @@ var leakKinds = map[string]struct{ what, fix string }{
 	"interval": {"A timer that repeats every %s keeps firing", "ctx.effect(() => {\n  const timer = setInterval(...)\n  return () => clearInterval(timer)\n})"},
 	"timeout":  {"A one-off timer of %s is still pending", "ctx.effect(() => {\n  const timer = setTimeout(...)\n  return () => clearTimeout(timer)\n})"},
 	"process":  {"The child process `%s` is still running", "ctx.effect(() => {\n  const child = spawn(...)\n  return () => child.kill()\n})"},
+	"thread":   {"A %s thread is still running", "ctx.effect(() => {\n  const worker = new Worker(...)\n  return () => worker.terminate()\n})"},
 	"server":   {"A server still listens on %s", "ctx.effect(() => {\n  const server = createServer(...).listen(...)\n  return () => server.close()\n})"},
 	"watcher":  {"A watcher on %s is still open", "ctx.effect(() => {\n  const watcher = watch(...)\n  return () => watcher.close()\n})"},
 	"listener": {"A listener for %s is still attached", "ctx.effect(() => {\n  emitter.on(event, listener)\n  return () => emitter.off(event, listener)\n})"},
@@ -39,6 +40,10 @@ func (t *Trial) CheckToggle(toggle ToggleResult, before *Inventory) []report.Fin
 		return []report.Finding{report.ToggleFailed.Errorf("The plugin cannot be switched off: %s.", cause).At(at)}
 	}
 	findings := t.leaks(toggle.Left)
+	if cause, at := t.quote(toggle.Logged); at.File != "" {
+		findings = append(findings, report.ToggleFailed.Warnf("The host logs an error of the plugin's while it switches it off: %s.", cause).
+			WithFix("Let every disposer finish: what follows the error in it does not run.").At(at))
+	}
 	for _, name := range t.ownServices(toggle.ServicesWhileOff, before.Rows) {
 		if slices.Contains(t.ownServices(before.Services, before.Rows), name) && !providedByARow(name, toggle.ServicesWhileOff) {
 			findings = append(findings, report.ToggleLeak.Errorf("The service %q is still provided after the plugin is switched off.", name).
@@ -103,16 +108,21 @@ func (t *Trial) leak(same []Held) (report.Finding, bool) {
 		names = append(names[:5], fmt.Sprintf("%d more", len(names)-5))
 	}
 	at := t.At(&leak.Origin)
-	message := fmt.Sprintf(kind.what, strings.Join(names, ", ")) + " after the plugin is switched off; " + cmp.Or(at.String(), "the plugin") + " made it."
+	maker, fix := cmp.Or(at.String(), "the plugin"), kind.fix
+	if leak.Origin.Dependency != "" {
+		maker, fix = "its dependency "+leak.Origin.Dependency, "ctx.effect(() => {\n  const handle = ... // from "+leak.Origin.Dependency+"\n  return () => handle.close() // or its stop or destroy\n})"
+	}
+	message := fmt.Sprintf(kind.what, strings.Join(names, ", ")) + " after the plugin is switched off; " + maker + " made it."
 	finding := report.ToggleLeak.Errorf("%s", message)
 	// What is set up once per process, and keeps nothing alive, does not pile up however often the plugin is switched.
-	harmless := !leak.Referenced && (leak.Origin.AtImport || leak.Origin.Caller == "dependency")
+	byLibrary := leak.Origin.Caller == "dependency"
+	harmless := !leak.Referenced && (leak.Origin.AtImport || byLibrary)
 	isExitHook := leak.Name == "process exit" || leak.Name == "process beforeExit"
 	switch {
-	case isExitHook && leak.Origin.AtImport, leak.Kind == "timeout" && leak.Origin.Caller == "dependency":
+	case isExitHook && leak.Origin.AtImport, byLibrary && !leak.Referenced && (leak.Kind == "timeout" || leak.Origin.Dependency != ""):
 		return finding, false
-	case leak.Kind == "timeout" || harmless:
+	case leak.Kind == "timeout" || harmless || byLibrary && leak.Origin.AtImport && leak.Kind != "process":
 		finding = report.TogglePending.Warnf("%s", message)
 	}
-	return finding.WithFix("Tie it to the plugin's life:\n%s", kind.fix).At(at), true
+	return finding.WithFix("Tie it to the plugin's life:\n%s", fix).At(at), true
 }

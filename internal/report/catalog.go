@@ -179,6 +179,9 @@ var (
 	ToolSchemaInvalid = allowable("register.tool-schema",
 		"The host cannot list the tools, because a schema of the plugin's is not plain JSON.",
 		"Leave `undefined` and functions out of `parameters`.")
+	ToolUnsendable = allowable("register.tool-unsendable",
+		"The host passes a tool's name and schema to the model as they are, and DeepSeek's API refuses the whole request over this one.",
+		"Use only letters, digits, `_` and `-` in a name of up to 64 characters, and give `parameters` the root `type: 'object'`.")
 	RouteFailed = allowable("http.mismatch",
 		"A declared route did not answer as expected.",
 		"Fix the handler, or correct `http.routes`.")
@@ -219,7 +222,7 @@ var (
 		"After the plugin was switched off, a one-off timer of its is still pending, or something that it set up once at import is still there.",
 		"Create it inside `ctx.effect` and return the function that undoes it.")
 	ToggleFailed = allowable("toggle.failed",
-		"The plugin does not become active again after it was switched off.",
+		"The plugin cannot be switched off cleanly, or does not become active again.",
 		"Make `apply` work a second time in one process: undo everything on dispose, and reset module-level state.")
 	OldVersionBroken = allowable("update.old-version-broken",
 		"The version to update from has a fault of its own, which is not charged to the new one.",

@@ -27,7 +27,7 @@ var limitations = map[string][]string{
 	"turn":     {"One turn with a scripted model and one built-in tool; hooks for other events, and real model output, are not exercised."},
 	"sessions": {"Opens only the sessions of this run's turns."},
 	"toggle": {
-		"Sees the routes, tools, services, timers, servers, watchers, child processes and process or Cordis listeners that the plugin's own call stack made.",
+		"Sees the routes, tools, services, timers, servers, watchers, threads, child processes and process or Cordis listeners that the plugin or its libraries made; beside a companion, only those with the plugin's own code on the stack.",
 		"Work put off by more than 3 s does not get to run.",
 	},
 	"browser": {"One visit in headless Chromium: the start page, a session and the plugin's settings; slots that need other state are registered but not drawn."},

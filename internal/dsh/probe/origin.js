@@ -5,7 +5,8 @@ import util from 'node:util'
 /**
  * @typedef {object} Origin
  * @property {string} owner The plugin's package.
- * @property {string} file Inside that package.
+ * @property {string} file Inside that package, or, where only a dependency is on the stack, inside node_modules.
+ * @property {string} [dependency] That dependency.
  * @property {number} line
  * @property {number} column
  * @property {'plugin' | 'dependency' | 'host' | 'node'} caller Whose code made the call itself.
@@ -13,6 +14,8 @@ import util from 'node:util'
  */
 
 const probeDir = new URL('.', import.meta.url).href
+// A copy of one of the host's packages acts for the host.
+const THIRD_PARTY = /^(?!.*@deepseek-ai).*\/node_modules\/((?:@[^/]+\/)?[^/]+)/
 let installDir = ''
 /** @type {string[]} */
 let owners = []
@@ -37,12 +40,19 @@ export function calledByHost() {
   return site !== undefined && (installDir === '' || !pathOf(site).startsWith(installDir))
 }
 
-/** @returns {Origin | undefined} Nothing when no plugin is on the stack. */
+/** @returns {Origin | undefined} Nothing when neither a plugin nor a library of its is on the stack. */
 export function currentOrigin() {
   if (owners.length === 0) return undefined
   const sites = callSites()
   /** @type {Origin['caller'] | undefined} */
   let caller
+  /** @type {Origin | undefined} */
+  let inDependency
+  const originAt = (/** @type {typeof sites[0]} */ site) => ({
+    line: site.lineNumber,
+    column: site.columnNumber,
+    atImport: sites.some((other) => other.scriptName.startsWith('node:internal/modules/')),
+  })
   for (const site of sites) {
     // Node's bundled fetch keeps timers and sockets of its own; the rest of Node acts for whoever called it.
     if (site.scriptName.startsWith('node:internal/deps/')) caller ??= 'node'
@@ -52,12 +62,12 @@ export function currentOrigin() {
     const file = owner && path.slice(installDir.length + owner.length + 1)
     const isOwn = owner && file && !file.startsWith('node_modules/')
     caller ??= isOwn ? 'plugin' : path.startsWith(installDir) ? 'dependency' : 'host'
-    if (isOwn) {
-      const atImport = sites.some((other) => other.scriptName.startsWith('node:internal/modules/'))
-      return { owner, file, line: site.lineNumber, column: site.columnNumber, caller, atImport }
-    }
+    if (isOwn) return { owner, file, caller, ...originAt(site) }
+    // A library carries on from its own callbacks. Beside a companion there is no telling whose it is.
+    const dependency = caller === 'dependency' && owners.length === 1 && path.startsWith(installDir) && THIRD_PARTY.exec(path)?.[1]
+    if (dependency) inDependency ??= { owner: owners[0], file: path.slice(installDir.length), dependency, caller, ...originAt(site) }
   }
-  return undefined
+  return inDependency
 }
 
 /**

@@ -1,5 +1,7 @@
-// What plugins hold besides timers: child processes, servers, watchers, listeners and registrations in the host.
+// What plugins hold besides timers: child processes, threads, servers, watchers, listeners and registrations in the host.
 import { ChildProcess } from 'node:child_process'
+import dgram from 'node:dgram'
+import { subscribe } from 'node:diagnostics_channel'
 import fs from 'node:fs'
 import net from 'node:net'
 import { currentOrigin, intercept } from './origin.js'
@@ -11,6 +13,7 @@ import { delay } from './timers.js'
  * @property {string} name
  * @property {import('./origin.js').Origin} origin
  * @property {() => boolean} held
+ * @property {() => boolean} [referenced] Whether it keeps the process alive; by default it does.
  * @property {Promise<unknown>} [released] For what ends a moment after it is told to.
  */
 
@@ -50,6 +53,21 @@ export function watchResources() {
     hold(({ caller }) => caller !== 'host' && { kind: 'server', name: name === '0' ? 'a free port' : name, held: () => server.listening })
     return proceed()
   })
+  intercept(dgram.Socket.prototype, 'bind', (_, proceed, socket) => {
+    hold(({ caller }) => caller === 'plugin' && { kind: 'server', name: 'a UDP port', ...until(socket, 'close') })
+    return proceed()
+  })
+  subscribe('worker_threads', (/** @type {any} */ { worker }) => {
+    let referenced = true
+    intercept(worker, 'unref', (_, proceed) => ((referenced = false), proceed()))
+    hold(({ caller }) => (caller === 'plugin' || caller === 'dependency') && { kind: 'thread', name: 'worker', referenced: () => referenced, ...until(worker, 'exit') })
+  })
+  intercept(fs, 'watchFile', (args, proceed) => {
+    const watcher = proceed() // one for each path, shared by all its listeners
+    const held = () => watcher.listeners('change').includes(args.at(-1))
+    hold(({ caller }) => caller !== 'host' && { kind: 'watcher', name: String(args[0]), held })
+    return watcher
+  })
   intercept(fs, 'watch', ([path], proceed) => {
     const watcher = proceed()
     hold(({ caller }) => caller !== 'host' && { kind: 'watcher', name: String(path), ...until(watcher, 'close') })
@@ -75,5 +93,5 @@ export const heldOfKind = (kind) => resources.filter((resource) => resource.kind
 export async function resourcesLeftBy(owner) {
   const left = () => resources.filter((resource) => resource.origin.owner === owner && resource.held())
   await Promise.race([Promise.all(left().map((resource) => resource.released)), delay(RELEASE_GRACE_MS)])
-  return left().map(({ kind, name, origin }) => ({ kind, name, origin, referenced: kind !== 'listener' }))
+  return left().map(({ kind, name, origin, referenced }) => ({ kind, name, origin, referenced: referenced?.() ?? kind !== 'listener' }))
 }

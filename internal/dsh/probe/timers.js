@@ -47,7 +47,23 @@ function track(wait, repeats) {
 function markFired(timer) {
   timer.fired = true
   rounds.set(siteOf(timer), (rounds.get(siteOf(timer)) ?? 0) + 1)
-  if (!timer.repeats) known.delete(timer)
+  if (timer.repeats) timer.due = performance.now() + timer.delay
+  else known.delete(timer)
+}
+
+/**
+ * @param {Timer} timer
+ * @param {AsyncIterable<unknown>} ticks
+ */
+async function* watchTicks(timer, ticks) {
+  try {
+    for await (const tick of ticks) {
+      markFired(timer)
+      yield tick
+    }
+  } finally {
+    known.delete(timer)
+  }
 }
 
 export function watchTimers() {
@@ -67,6 +83,10 @@ export function watchTimers() {
   intercept(promiseTimers, 'setTimeout', (args, proceed) => {
     const timer = track(args[0], false)
     return timer ? proceed().finally(() => markFired(timer)) : proceed()
+  })
+  intercept(promiseTimers, 'setInterval', (args, proceed) => {
+    const timer = track(args[0], true)
+    return timer ? watchTicks(timer, proceed()) : proceed()
   })
 }
 
@@ -104,12 +124,13 @@ export async function runDeferredWork() {
 
 /**
  * Lists the timers that a plugin itself still has pending.
- * A short one-off from a line that has fired before may be a loop, so it gets to show whether it arms itself again.
+ * A short one gets one more round: a loop shows by arming itself again, and an interval may end itself once it sees the plugin gone.
  * @param {string} owner
  */
 export async function timersLeftBy(owner) {
   const left = () => pendingTimers().filter(({ origin }) => origin.owner === owner && origin.caller !== 'host')
-  const suspects = left().filter((timer) => !timer.repeats && timer.delay <= LONGEST_WAIT_MS && rounds.has(siteOf(timer)))
+  const suspects = left().filter((timer) => timer.delay <= LONGEST_WAIT_MS && (timer.repeats || rounds.has(siteOf(timer))))
+  for (const timer of suspects) timer.fired = false
   const deadline = performance.now() + LONGEST_WAIT_MS + 1000
   for (let waiting = suspects; waiting.length > 0 && performance.now() < deadline; ) {
     await waitFor(waiting)

@@ -22,8 +22,16 @@ export async function toggle(host, { owner, rows }) {
       return failuresOf(error)
     }
   }
+  // Cordis logs what a disposer throws, and goes on.
+  /** @type {import('./failure.js').Failure[]} */
+  const logged = []
+  const stopListening = host.logger?.exporter?.({
+    export: (/** @type {any} */ { args }) => void (args[0] instanceof Error && logged.length < 20 && logged.push(...failuresOf(args[0]))),
+  })
   const offFailures = await switchTo(true)
+  stopListening?.()
   const off = {
+    logged,
     rowsWhileOff: rowsOf(host),
     servicesWhileOff: serviceList(host),
     left: (await Promise.all([resourcesLeftBy(owner), timersLeftBy(owner)])).flat().slice(0, 1000),

@@ -16,6 +16,8 @@ const HARMLESS_CALLS = [
   { tool: 'todo_write', arguments: { todos: [] } },
 ]
 const MAX_TEXT = 1 << 20
+// Read before any plugin can change it.
+const WORKSPACE = process.cwd()
 
 /**
  * What is known of the call in progress.
@@ -94,7 +96,7 @@ async function createAgent(host) {
   const preset = (await presets?.resolve())?.id
   const handle = await host.get('agents').create({
     sessionId: `session-${randomUUID()}`,
-    meta: { cwd: process.cwd(), ...(preset && { agentPreset: preset }) },
+    meta: { cwd: WORKSPACE, ...(preset && { agentPreset: preset }) },
     agentOptions: SELECTION,
     async setup(/** @type {any} */ agentCtx) {
       installModelSelection(agentCtx, { current: SELECTION, assembled: undefined })
