@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // Limits on what one attempt stores.
@@ -25,66 +26,79 @@ var (
 	// Flat and plain, so that a name is safe on every file system and in an Actions artifact.
 	safeName = regexp.MustCompile(`^(logs|evidence)/[a-z0-9][a-z0-9._-]{0,99}$`)
 	pngMagic = []byte("\x89PNG\r\n\x1a\n")
-	// Cleaning holds a few copies of a file, so parallel legs take turns.
-	cleaning sync.Mutex
 )
 
 // Store writes one attempt's logs and evidence as bounded regular files. It is safe for concurrent use.
 type Store struct {
 	Sanitizer
-	dir string
+	dir   string
+	total atomic.Int64
 
-	mu    sync.Mutex
-	names map[string]bool
-	total int
-	err   error
+	mu             sync.Mutex
+	claimed, names map[string]bool
+	err            error
 }
 
 // NewStore returns a store that writes under dir.
 func NewStore(dir string, sanitizer Sanitizer) *Store {
-	return &Store{Sanitizer: sanitizer, dir: dir, names: map[string]bool{}}
+	return &Store{Sanitizer: sanitizer, dir: dir, claimed: map[string]bool{}, names: map[string]bool{}}
 }
 
 // Save stores what content yields until it ends or breaks, so that a cut stream keeps its evidence.
-// A file is cleaned as a whole: a secret that arrives in pieces is still found.
 func (s *Store) Save(name string, content io.Reader) {
-	data, readErr := io.ReadAll(io.LimitReader(content, MaxFileBytes+1))
+	if !strings.HasSuffix(name, ".png") {
+		s.save(name, func(file io.Writer) error { return s.cleanStream(file, content) })
+	} else if data, err := io.ReadAll(io.LimitReader(content, MaxFileBytes+1)); err == nil && len(data) <= MaxFileBytes && bytes.HasPrefix(data, pngMagic) {
+		s.SaveExact(name, data)
+	}
 	_, _ = io.Copy(io.Discard, content) // the writer must not block on the excess
-	if strings.HasSuffix(name, ".png") {
-		if readErr == nil && len(data) <= MaxFileBytes && bytes.HasPrefix(data, pngMagic) {
-			s.SaveExact(name, data)
-		}
-		return
-	}
-	cleaning.Lock()
-	defer cleaning.Unlock()
-	text := s.Clean(string(data))
-	if readErr != nil || len(data) > MaxFileBytes {
-		text = s.withoutEnd(text)
-	}
-	if max(len(data), len(text)) > MaxFileBytes {
-		text = Shorten(text, MaxFileBytes-1024) + "\n[cut: this stream reached the limit of 8 MiB]\n"
-	}
-	s.SaveExact(name, []byte(text))
 }
 
 // SaveExact stores bytes that no plugin has touched, whose digest must hold.
-func (s *Store) SaveExact(name string, data []byte) {
+func (s *Store) SaveExact(name string, data []byte) { s.save(name, filledWith(data)) }
+
+// Past the limits evidence is dropped; the report lists only what exists.
+var errNoRoom = errors.New("the evidence has reached its limits")
+
+func (s *Store) save(name string, fill func(io.Writer) error) {
+	err := s.claim(name)
+	if err == nil {
+		err = writeNew(filepath.Join(s.dir, name), func(file io.Writer) error { return fill(counted{s, file}) })
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil {
+		s.names[name] = true
+	} else if !errors.Is(err, errNoRoom) {
+		s.err = errors.Join(s.err, err)
+	}
+}
+
+func (s *Store) claim(name string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case !safeName.MatchString(name) || s.names[name]:
-		s.err = errors.Join(s.err, fmt.Errorf("the evidence name %.120q is not allowed or is used twice", name))
-	case len(s.names) >= MaxFiles || s.total+len(data) > MaxTotalBytes:
-		// Past the limits evidence is dropped; the report lists only what exists.
-	default:
-		if err := WriteNew(filepath.Join(s.dir, name), data); err != nil {
-			s.err = errors.Join(s.err, err)
-			return
-		}
-		s.names[name] = true
-		s.total += len(data)
+	case !safeName.MatchString(name) || s.claimed[name]:
+		return fmt.Errorf("the evidence name %.120q is not allowed or is used twice", name)
+	case len(s.claimed) >= MaxFiles:
+		return errNoRoom
 	}
+	s.claimed[name] = true
+	return nil
+}
+
+// counted is a file whose writes count against the store's total.
+type counted struct {
+	store *Store
+	file  io.Writer
+}
+
+func (c counted) Write(data []byte) (int, error) {
+	if c.store.total.Add(int64(len(data))) > MaxTotalBytes {
+		c.store.total.Add(-int64(len(data)))
+		return 0, errNoRoom
+	}
+	return c.file.Write(data)
 }
 
 // Saved returns the sorted names of the stored files, and what went wrong in storing any.
@@ -95,7 +109,16 @@ func (s *Store) Saved() ([]string, error) {
 }
 
 // WriteNew creates a file and its directories. It never replaces a file or follows a link in its place.
-func WriteNew(path string, data []byte) error {
+func WriteNew(path string, data []byte) error { return writeNew(path, filledWith(data)) }
+
+func filledWith(data []byte) func(io.Writer) error {
+	return func(file io.Writer) error {
+		_, err := file.Write(data)
+		return err
+	}
+}
+
+func writeNew(path string, fill func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
@@ -103,8 +126,7 @@ func WriteNew(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err = errors.Join(fill(file), file.Close()); err != nil {
 		_ = os.Remove(path) // half a file is worse than none
 	}
 	return err

@@ -51,7 +51,7 @@ func TestSave_CutStreamKeepsNoHalfSecret(t *testing.T) {
 func TestSave_EndlessLineIsCutAndDrained(t *testing.T) {
 	content := strings.NewReader(strings.Repeat("1", MaxFileBytes-12) + secret + strings.Repeat("1", 1<<20))
 	got := saveAndRead(t, content)
-	if len(got) > MaxFileBytes || len(got) < MaxFileBytes/2 || !strings.HasSuffix(got, "1…\n[cut: this stream reached the limit of 8 MiB]\n") || content.Len() > 0 {
+	if len(got) > MaxFileBytes || len(got) < MaxFileBytes/2 || !strings.HasSuffix(got, "1"+cutNotice) || content.Len() > 0 {
 		t.Errorf("stored %d bytes that end in %q, and left %d unread", len(got), got[max(len(got)-80, 0):], content.Len())
 	}
 }
@@ -82,12 +82,12 @@ func TestSave_OnlyWholePictures(t *testing.T) {
 
 func TestSaveExact_CountAndTotalAreBounded(t *testing.T) {
 	store := NewStore(t.TempDir(), Sanitizer{})
-	store.total = MaxTotalBytes - 1
+	store.total.Store(MaxTotalBytes - 1)
 	store.SaveExact("logs/large", []byte("xx"))
 	for i := range MaxFiles + 1 {
 		store.SaveExact(fmt.Sprint("logs/", i), nil)
 	}
-	if names, err := store.Saved(); err != nil || len(names) != MaxFiles || store.names["logs/large"] {
+	if names, err := store.Saved(); err != nil || len(names) != MaxFiles-1 || store.names["logs/large"] {
 		t.Errorf("stored %d files, %v", len(names), err)
 	}
 }
