@@ -13,7 +13,7 @@ var actionSteps = []string{"plan", "run", "report", "finish"}
 func (b *bench) timeAction() {
 	samples := map[string][]time.Duration{}
 	for range rounds {
-		b.once(func(dir string) {
+		b.time(whole(func(dir string) {
 			workspace := filepath.Join(dir, "plugin")
 			smallPlugin(workspace)
 			writeFiles(dir, map[string]string{"outputs": "", "summary": ""})
@@ -27,7 +27,7 @@ func (b *bench) timeAction() {
 				run(workspace, env, b.binary, "github", step)
 				samples[step] = append(samples[step], time.Since(start))
 			}
-		})
+		}))
 	}
 	for _, step := range actionSteps {
 		fmt.Printf("| the action's step `%s` | %d |\n", step, median(samples[step]).Milliseconds())

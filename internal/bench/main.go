@@ -31,20 +31,19 @@ func main() {
 	defer os.RemoveAll(b.root)
 	references := b.setUpReferences()
 
-	// Interleaved, so that both see the same machine.
-	times := b.medians(rounds, references.floor, b.product(smallPlugin))
-	b.floor = times[0]
 	fmt.Println("| Run | Seconds | Times the floor |\n|---|---|---|")
-	b.print("floor", b.floor)
-	b.print("warm run", times[1])
-	b.print("from scratch", b.once(references.scratch))
-	b.print("first run", b.once(func(dir string) {
-		b.test(dir, smallPlugin, []string{"DSH_TESTKIT_CACHE=" + filepath.Join(dir, "cache")})
-	}))
-	b.print("`--suite full`", b.medians(3, b.product(smallPlugin, "--suite", "full"))[0])
-	b.print("warm run, deeper checks off", b.medians(rounds, b.product(withoutChecks))[0])
-	for _, shape := range shapes {
-		b.print(shape.name, b.medians(shape.rounds, b.product(shape.write))[0])
+	b.compare(rounds, []row{
+		{"floor", references.floor},
+		{"warm run", b.product(smallPlugin)},
+		{"warm run, deeper checks off", b.product(withoutChecks)},
+		{"with a client", b.product(withClient)},
+		{"typical: a client, a 3 s timer, stored data", b.product(typicalPlugin)},
+		{"`--suite full`", b.product(smallPlugin, "--suite", "full")},
+		{"from scratch", whole(references.scratch)},
+		{"first run", b.firstRun},
+	})
+	for _, large := range largePlugins {
+		b.print(large.name, b.time(b.product(large.write)))
 	}
 	fmt.Println("\n| Command | Milliseconds |\n|---|---|")
 	for name, args := range map[string][]string{"`--help`": {"--help"}, "a refused scenario": {"--config", b.badScenario()}} {
@@ -57,44 +56,65 @@ func main() {
 // A job sets up in an empty directory, and returns the part to time.
 type job func(dir string) func()
 
+type row struct {
+	name string
+	job  job
+}
+
+// compare prints the rows against the first.
+func (b *bench) compare(count int, rows []row) {
+	var jobs []job
+	for _, r := range rows {
+		jobs = append(jobs, r.job)
+	}
+	times := b.medians(count, jobs...)
+	b.floor = times[0]
+	for i, r := range rows {
+		b.print(r.name, times[i])
+	}
+}
+
 func (b *bench) product(write func(dir string), flags ...string) job {
 	return func(dir string) func() {
 		write(filepath.Join(dir, "plugin"))
-		return func() { b.test(dir, nil, nil, flags...) }
+		return func() { b.test(dir, nil, flags...) }
 	}
 }
 
-func (b *bench) test(dir string, write func(string), env []string, flags ...string) {
-	if write != nil {
-		write(filepath.Join(dir, "plugin"))
-	}
+func (b *bench) firstRun(dir string) func() {
+	smallPlugin(filepath.Join(dir, "plugin"))
+	return func() { b.test(dir, []string{"DSH_TESTKIT_CACHE=" + filepath.Join(dir, "cache")}) }
+}
+
+func (b *bench) test(dir string, env []string, flags ...string) {
 	run(filepath.Join(dir, "plugin"), env, append([]string{b.binary, ".", "--dsh", hostVersion, "--output", filepath.Join(dir, "out")}, flags...)...)
 }
 
-func (b *bench) once(timed func(dir string)) time.Duration {
-	return b.time(func(dir string) func() { return func() { timed(dir) } })
+// whole is a job with no set-up.
+func whole(timed func(dir string)) job {
+	return func(dir string) func() { return func() { timed(dir) } }
 }
 
 func (b *bench) time(j job) time.Duration {
 	dir := must(os.MkdirTemp(b.root, ""))
-	defer os.RemoveAll(dir)
 	timed := j(dir)
+	run(dir, nil, "sync") // or this job would pay for the writes of the last
 	start := time.Now()
 	timed()
 	return time.Since(start)
 }
 
-// medians runs the jobs in turn, after one round that only warms the caches.
+// medians runs the jobs in turn, so that all see the same machine. A first round that fills a cache falls outside the median.
 func (b *bench) medians(count int, jobs ...job) []time.Duration {
 	samples := make([][]time.Duration, len(jobs))
-	for range count + 1 {
+	for range count {
 		for i, j := range jobs {
 			samples[i] = append(samples[i], b.time(j))
 		}
 	}
 	medians := make([]time.Duration, len(jobs))
 	for i := range jobs {
-		medians[i] = median(samples[i][1:])
+		medians[i] = median(samples[i])
 	}
 	return medians
 }

@@ -8,23 +8,20 @@ import (
 
 const pluginName = "dsh-timed"
 
-var shapes = []struct {
-	name   string
-	rounds int
-	write  func(dir string)
+var largePlugins = []struct {
+	name  string
+	write func(dir string)
 }{
-	{"with a client", rounds, func(dir string) { writePlugin(dir, clientManifest, "", client) }},
-	{"typical: a client, a 3 s timer, stored data", rounds, func(dir string) { writePlugin(dir, clientManifest, typical, client) }},
-	{"500 tools", 1, func(dir string) { writePlugin(dir, plainManifest, manyTools, nil) }},
-	{"10,000 residue files", 1, func(dir string) { writePlugin(dir, plainManifest, muchData, nil) }},
-	{"20,000 files", 1, func(dir string) {
+	{"500 tools", func(dir string) { writePlugin(dir, plainManifest, manyTools, nil) }},
+	{"10,000 residue files", func(dir string) { writePlugin(dir, plainManifest, muchData, nil) }},
+	{"20,000 files", func(dir string) {
 		files := map[string]string{}
 		for i := range 20_000 {
 			files[fmt.Sprintf("assets/%d/%d.txt", i/200, i)] = rand.Text()
 		}
 		writePlugin(dir, plainManifest, "", files)
 	}},
-	{"200 MB", 1, func(dir string) {
+	{"200 MB", func(dir string) {
 		noise := make([]byte, 200e6)
 		must(rand.Read(noise))
 		writePlugin(dir, plainManifest, "", map[string]string{"model.bin": string(noise)})
@@ -59,6 +56,10 @@ var client = map[string]string{
 }
 
 func smallPlugin(dir string) { writePlugin(dir, plainManifest, "", nil) }
+
+func withClient(dir string) { writePlugin(dir, clientManifest, "", client) }
+
+func typicalPlugin(dir string) { writePlugin(dir, clientManifest, typical, client) }
 
 func withoutChecks(dir string) {
 	writePlugin(dir, plainManifest, "", map[string]string{"dsh-testkit.yaml": "schemaVersion: 1\nchecks: {turn: off, sessions: off, toggle: off}\n"})
