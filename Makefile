@@ -10,9 +10,10 @@ demo: build ## Test examples/hello-plugin on the real host
 	bin/dsh-test examples/hello-plugin
 
 # Packages run one after another, since those with containers would only slow each other down.
+# No result is cached, since Go cannot see what the tests that build the binary depend on.
 test: ## Run every test, those with real containers included
 	scripts/setup.sh engine tools browser
-	go test -tags e2e -p 1 -timeout 75m ./...
+	go test -tags e2e -count=1 -p 1 -timeout 75m ./...
 
 lint: ## Run the linters and the type checker
 	scripts/setup.sh tools
@@ -40,5 +41,5 @@ bench: build ## Time the product beside its two references
 
 soak: ## Run the long tests and the fuzz targets
 	scripts/setup.sh engine
-	go test -tags e2e,soak -run Soak -timeout 120m -v ./internal/e2e
+	go test -tags e2e,soak -count=1 -run Soak -timeout 120m -v ./internal/e2e
 	scripts/fuzz.sh
