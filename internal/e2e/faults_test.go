@@ -37,7 +37,7 @@ func TestControllerKilled_TheWorkerEndsItselfAndOnlyOursAreSwept(t *testing.T) {
 	id := r.containers()[0]
 	image := shell(t, "", "docker", "inspect", "--format", "{{.Image}}", id)
 	owner := "dsh-testkit.owner=" + shell(t, "", "docker", "inspect", "--format", `{{index .Config.Labels "dsh-testkit.owner"}}`, id)
-	neverStarted := shell(t, "", "docker", "create", "--label", owner, image)
+	neverStarted := shell(t, "", "docker", "create", "--label", owner, "--entrypoint", shell(t, "", "docker", "inspect", "--format", "{{.Path}}", id), image)
 	users := shell(t, "", "docker", "create", "--label", owner, "--entrypoint", "true", image)
 	defer shell(t, "", "docker", "rm", users)
 
