@@ -1,6 +1,7 @@
 // Moves through the page as a user would: into a session, and to each pane that holds a slot of the subject's.
 
 const SECTION_SLOT = 'settings.section'
+const DRAW_PATIENCE_MS = 2000
 const TAB_SLOT = /\.tab$|^conversation\.view$/
 
 /** @type {Filling[][]} The panes opened so far, each as the section and tabs that lead to it. */
@@ -71,12 +72,14 @@ function labelOf({ entry: { options } }) {
  */
 async function select(filling) {
   const selector = filling.name === SECTION_SLOT ? '[role="dialog"] nav button' : '[role="tab"]'
-  const buttons = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)])
-  const labelled = buttons.filter((button) => button.textContent?.trim() === labelOf(filling))
-  for (const button of new Set([...labelled, ...buttons])) {
+  const buttons = () => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)])
+  const labelled = () => buttons().filter((button) => button.textContent?.trim() === labelOf(filling))
+  // A busy page may draw the button, and then its pane, some time after the click that leads to it.
+  await until(() => labelled().length > 0, DRAW_PATIENCE_MS)
+  const [likeliest] = labelled()
+  for (const button of new Set([...labelled(), ...buttons()])) {
     button.click()
-    // React commits a click in a microtask.
-    await Promise.resolve()
+    await (button === likeliest ? until(() => filling.rendered, DRAW_PATIENCE_MS) : nextFrame())
     if (filling.rendered) return
   }
 }
