@@ -78,6 +78,10 @@ func TestExamples(t *testing.T) {
 			} else if exit == 1 {
 				r.says("fails under bwrap and passes under landlock", "private /tmp")
 			}
+			// One limitation always stands; any other is a gap in this visit or in the control's.
+			if browser := r.CheckCoverage["browser"]; browser.Available && len(browser.Limitations) != 1 {
+				t.Errorf("the visit left gaps: %q", browser.Limitations)
+			}
 		})
 	}
 }

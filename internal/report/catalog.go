@@ -39,6 +39,9 @@ var (
 	CoverageMissing = blocking("coverage.unavailable", "",
 		"An observer or a check that the scenario requires could not run.",
 		"Run where it is available, or set it to `preferred`.")
+	PaneUnopened = blocking("client.pane-unopened", "",
+		"A settings section or a tab of the plugin's could not be opened, so it is untested. It is an error under `checks.browser: required`.",
+		"See in the screenshots what hides or replaces it. If a user can open it, report that with the run directory.")
 	SandboxUnavailable = blocking("sandbox.unavailable", "",
 		"A sandbox backend that the scenario asks for could not run.",
 		"For bwrap pass --allow-user-namespaces; on Ubuntu also run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. Landlock needs Linux 5.13 and Docker 20.10.18.")

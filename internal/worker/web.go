@@ -198,6 +198,15 @@ func (l *lifecycle) judgePage(facts *page.Facts) []report.Finding {
 	result := page.Judge(facts, l.control.Page, plugin, l.Scenario.Browser)
 	l.stage.Assertions = append(l.stage.Assertions, result.Assertions...)
 	l.report.Inventory.Slots = result.Slots
+	if panes := facts.UnopenedPanes(); panes != "" {
+		finding := report.PaneUnopened.Warnf("The visit could not reach %s, so a crash there would go unseen.", panes)
+		if l.mode("browser") == scenario.Required {
+			finding.Severity = report.Error
+		}
+		finding.Evidence = files
+		l.assert(report.Assertion{ID: "browser.panes", Status: report.StatusUnsupported, Message: finding.Message})
+		l.add(finding.At(l.subject.AtCode(plugin.ClientFile, 0, 1)))
+	}
 	for i, finding := range result.Findings {
 		at := l.inScenario("browser")
 		if finding.File != "" {

@@ -17,6 +17,8 @@ type Facts struct {
 	Uncaught   []Thrown    `json:"uncaught,omitempty"`
 	// SessionProblem is why no session could be opened.
 	SessionProblem string `json:"sessionProblem,omitempty"`
+	// Unanswered holds the paths of requests that the visit stopped waiting for.
+	Unanswered []string `json:"unanswered,omitempty"`
 	// SmokeText is what the turn-status element read in the end, if the visit got that far.
 	SmokeText *string `json:"smokeText,omitempty"`
 	// Subject is the package whose panes were visited.
@@ -82,6 +84,8 @@ type SlotEntry struct {
 	Owner    string  `json:"owner"`
 	Rendered bool    `json:"rendered"`
 	Crash    *Thrown `json:"crash,omitempty"`
+	// Unopened marks a slot of the subject's that is, or lies in, a section or a tab that the visit could not open.
+	Unopened bool `json:"unopened,omitempty"`
 }
 
 func (s SlotEntry) String() string {
@@ -146,6 +150,9 @@ func (f *Facts) Gaps() []string {
 	if f.SessionProblem != "" {
 		gaps = append(gaps, "No session could be opened in the page: "+oneLine(f.SessionProblem))
 	}
+	if len(f.Unanswered) > 0 && f.Subject != controlName {
+		gaps = append(gaps, "The visit went on without an answer to these requests, so a crash on their data may go unseen: "+oneLine(strings.Join(f.Unanswered, ", ")))
+	}
 	slots := f.slotsOf(f.Subject)
 	for _, slot := range slots {
 		if !slot.Rendered && slot.Crash == nil {
@@ -159,6 +166,17 @@ func (f *Facts) Gaps() []string {
 		gaps = append(gaps, "Nothing in the visit made the page draw these slots, so a crash in them would go unseen: "+oneLine(strings.Join(undrawn, ", ")))
 	}
 	return gaps
+}
+
+// UnopenedPanes names the slots that are marked Unopened, in a page that stayed up.
+func (f *Facts) UnopenedPanes() string {
+	var names []string
+	for _, slot := range f.slotsOf(f.Subject) {
+		if slot.Unopened && f.Mounted && f.Unfinished == nil {
+			names = append(names, slot.String())
+		}
+	}
+	return oneLine(strings.Join(names, ", "))
 }
 
 // client returns the named client, which is zero if the page does not list it.
@@ -179,7 +197,7 @@ func (f *Facts) slotsOf(owner string) []SlotEntry {
 		i := slices.IndexFunc(slots, func(s SlotEntry) bool { return s.Name == slot.Name && s.ID == slot.ID })
 		if i < 0 {
 			slots = append(slots, slot)
-		} else if slots[i].Crash == nil && (slot.Rendered || slot.Crash != nil) {
+		} else if slots[i].Crash == nil && (slot.Rendered || slot.Crash != nil || !slots[i].Rendered) {
 			slots[i] = slot
 		}
 	}

@@ -107,7 +107,7 @@ func TestJudge_GivesOneFindingPerCause(t *testing.T) {
 		}, report.ClientError, 7, "blanked"},
 		"slot crashes in a companion's code, and the error is also uncaught": {func(f *Facts) {
 			crash := thrownIn("TypeError: boom", companion, subject)
-			f.Slots, f.Uncaught = []SlotEntry{{"settings.section", "badge", subject, true, &crash}}, []Thrown{crash}
+			f.Slots, f.Uncaught = []SlotEntry{{Name: "settings.section", ID: "badge", Owner: subject, Rendered: true, Crash: &crash}}, []Thrown{crash}
 		}, report.SlotCrashed, 7, "settings.section (badge)"},
 		"one error with changing numbers": {func(f *Facts) {
 			f.Uncaught = []Thrown{thrownIn("Error: tick 1", subject), thrownIn("Error: tick 22", subject)}
@@ -159,7 +159,7 @@ func TestJudge_RaisesNoFalseAlarm(t *testing.T) {
 		thrownIn("Error: the companion's own", companion),
 	}
 	facts.Slots = []SlotEntry{
-		{"shell.overlay", "ribbon", companion, true, new(thrownIn("Error: in React"))},
+		{Name: "shell.overlay", Owner: companion, Rendered: true, Crash: new(thrownIn("Error: in React"))},
 		{Name: "settings.section", ID: "badge", Owner: subject},
 		{Name: "settings.section", ID: "badge", Owner: subject, Rendered: true},
 		{Name: "tool.call.toolview", ID: "greet", Owner: subject},
@@ -174,6 +174,23 @@ func TestJudge_RaisesNoFalseAlarm(t *testing.T) {
 	}
 	if gaps := facts.Gaps(); len(gaps) != 1 || !strings.HasSuffix(gaps[0], ": tool.call.toolview (greet)") {
 		t.Errorf("gaps: %q", gaps)
+	}
+}
+
+func TestFacts_NameWhatTheVisitDidNotReach(t *testing.T) {
+	facts := healthy()
+	facts.Unanswered = []string{"/badges"}
+	facts.Slots = []SlotEntry{
+		{Name: "settings.section", ID: "replaced", Owner: subject},
+		{Name: "settings.section", ID: "replaced", Owner: subject, Unopened: true},
+		{Name: "settings.section", ID: "seen", Owner: subject, Rendered: true},
+		{Name: "settings.section", ID: "seen", Owner: subject, Unopened: true},
+	}
+	if got, gaps := facts.UnopenedPanes(), facts.Gaps(); got != "settings.section (replaced)" || !strings.HasSuffix(gaps[0], ": /badges") {
+		t.Errorf("unopened: %q; gaps: %q", got, gaps)
+	}
+	if facts.Mounted = false; facts.UnopenedPanes() != "" {
+		t.Error("a dead page also has unopened panes")
 	}
 }
 

@@ -32,6 +32,8 @@ type tour struct {
 	step  string
 	loads int
 	panes int
+	// waitUntil ends all waiting for requests, so that a page that polls cannot use up the visit's time.
+	waitUntil time.Time
 }
 
 func (t *tour) load(ctx context.Context, address string) error {
@@ -47,7 +49,8 @@ func (t *tour) walk(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	steps := []func(context.Context) error{t.watchExpectations, t.openSessions, t.visitPanes, t.awaitExpectations, t.observe, t.smoke}
+	// A client may add panes while the tour waits, so it looks for them again after that.
+	steps := []func(context.Context) error{t.watchExpectations, t.openSessions, t.visitPanes, t.awaitExpectations, t.visitPanes, t.observe, t.smoke}
 	if !mounted {
 		steps = []func(context.Context) error{func(ctx context.Context) error { return t.stopAt(ctx, "failed") }, t.observe}
 	}
@@ -166,8 +169,11 @@ func (t *tour) stopAt(ctx context.Context, name string) error {
 
 // settle returns once the page has drawn the answers to its requests and has made no new ones.
 func (t *tour) settle(ctx context.Context) error {
+	// One stop leaves most of the time to those after it.
+	patience, cancel := context.WithTimeout(ctx, time.Until(t.waitUntil)/3)
+	defer cancel()
 	for range maxSettleRounds {
-		before := t.tab.traffic.drain(ctx)
+		before := t.tab.traffic.drain(patience)
 		if err := run(ctx, "nextFrame"); err != nil || t.tab.traffic.count() == before {
 			return err
 		}

@@ -3,6 +3,7 @@ package page
 import (
 	"context"
 	"maps"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -11,19 +12,26 @@ import (
 )
 
 // requestPatience is how long a request may hold the visit up. One that takes longer may be a long poll.
-const requestPatience = time.Second
+const requestPatience = 3 * time.Second
 
 // traffic follows the page's requests, since a component often crashes only when its data arrives.
 type traffic struct {
 	finished chan struct{}
 
 	mu      sync.Mutex
-	pending map[network.RequestID]time.Time
+	pending map[network.RequestID]request
 	started int
+	// abandoned holds the paths of the requests that outlasted a drain. Only the tour touches it.
+	abandoned map[string]bool
+}
+
+type request struct {
+	url   string
+	since time.Time
 }
 
 func newTraffic() *traffic {
-	return &traffic{finished: make(chan struct{}, 1), pending: map[network.RequestID]time.Time{}}
+	return &traffic{finished: make(chan struct{}, 1), pending: map[network.RequestID]request{}, abandoned: map[string]bool{}}
 }
 
 func (t *traffic) handle(event any) {
@@ -32,7 +40,7 @@ func (t *traffic) handle(event any) {
 		if slices.Contains([]network.ResourceType{network.ResourceTypeFetch, network.ResourceTypeXHR, network.ResourceTypeScript}, event.Type) {
 			t.mu.Lock()
 			defer t.mu.Unlock()
-			t.pending[event.RequestID] = time.Now()
+			t.pending[event.RequestID] = request{url: event.Request.URL, since: time.Now()}
 			t.started++
 		}
 	case *network.EventResponseReceived:
@@ -61,8 +69,8 @@ func (t *traffic) drain(ctx context.Context) (started int) {
 	t.mu.Lock()
 	waiting, started := maps.Clone(t.pending), t.started
 	t.mu.Unlock()
-	for id, since := range waiting {
-		patience, cancel := context.WithDeadline(ctx, since.Add(requestPatience))
+	for id, request := range waiting {
+		patience, cancel := context.WithDeadline(ctx, request.since.Add(requestPatience))
 		for t.isPending(id) && patience.Err() == nil {
 			select {
 			case <-t.finished:
@@ -70,6 +78,9 @@ func (t *traffic) drain(ctx context.Context) (started int) {
 			}
 		}
 		cancel()
+		if address, err := url.Parse(request.url); err == nil && t.isPending(id) {
+			t.abandoned[address.Path] = true
+		}
 	}
 	return started
 }

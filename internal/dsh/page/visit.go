@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/chromedp/cdproto/debugger"
@@ -48,7 +50,7 @@ func (b *Browser) Visit(ctx context.Context, r Request) (*Facts, error) {
 	if smoke := r.Expect.Smoke; smoke != nil {
 		deadline = deadline.Add(smoke.Timeout.Duration())
 	}
-	tour := &tour{tab: t, request: r, host: host}
+	tour := &tour{tab: t, request: r, host: host, waitUntil: time.Now().Add(r.Timeout / 2)}
 	touring, cancel := t.bounded(ctx, deadline)
 	defer cancel()
 	if err := tour.complete(touring); err != nil {
@@ -62,7 +64,7 @@ func (b *Browser) Visit(ctx context.Context, r Request) (*Facts, error) {
 	}
 
 	text, uncaught := t.console.contents()
-	tour.facts.Uncaught = uncaught
+	tour.facts.Uncaught, tour.facts.Unanswered = uncaught, slices.Sorted(maps.Keys(t.traffic.abandoned))
 	facts, err := withoutSecrets(tour.facts, host)
 	facts.Screenshots, facts.Console = tour.facts.Screenshots, []byte(host.conceal(text))
 	return &facts, err

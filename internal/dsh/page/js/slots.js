@@ -1,6 +1,6 @@
 // Records who fills each slot, and whether the entry was drawn or crashed.
 
-/** @typedef {{name: string, owner: string, entry: SlotEntry, rendered: boolean, crash?: Thrown}} Filling */
+/** @typedef {{name: string, owner: string, entry: SlotEntry, draws: number, crash?: Thrown}} Filling */
 
 const FIRST_RUN_SLOT = 'settings.onboarding'
 
@@ -11,6 +11,31 @@ let slotService
 /** @type {(() => void) | undefined} */
 let completeFirstRunStep
 
+/** @param {SlotEntry} entry */
+const fillingOf = (entry) => fillings.find((filling) => filling.entry === entry)
+
+/** @param {Filling} filling */
+const isLive = ({ name, entry }) => slotService.entries(name).includes(entry)
+
+const liveFillings = () => fillings.filter(isLive)
+
+/**
+ * Finds the filling that declares this one's slot. It may be the later of the two in `fillings`, since those who
+ * wait for a slot fill it inside the `register` call that declares it.
+ * @param {Filling} filling
+ */
+const parentOf = (filling) => fillings.find((parent) => parent.entry.children?.[filling.name] && isLive(parent))
+
+/**
+ * Lists the filling after its ancestors, outermost first.
+ * @param {Filling} filling
+ * @returns {Filling[]}
+ */
+function lineage(filling) {
+  const parent = parentOf(filling)
+  return parent ? [...lineage(parent), filling] : [filling]
+}
+
 /** @param {Context} root */
 function watchSlots(root) {
   if (slotService || !(slotService = root.get('slots', false))) return
@@ -20,13 +45,13 @@ function watchSlots(root) {
       const name = args[0]?.name
       const before = new Set(slotService.entries(name))
       const dispose = Reflect.apply(register, service, args)
-      const entry = slotService.entries(name).find((/** @type {SlotEntry} */ candidate) => !before.has(candidate))
-      if (entry) watchFilling({ name, entry, owner: ownerOf(service.ctx.fiber), rendered: false })
+      const entry = slotService.entries(name).find((/** @type {SlotEntry} */ added) => !before.has(added) && !fillingOf(added))
+      if (entry) watchFilling({ name, entry, owner: ownerOf(service.ctx.fiber), draws: 0 })
       return dispose
     },
   })
   slotService.onEntryError((/** @type {string} */ _name, /** @type {SlotEntry} */ entry, /** @type {unknown} */ error) => {
-    const filling = fillings.find((candidate) => candidate.entry === entry)
+    const filling = fillingOf(entry)
     if (filling) filling.crash ??= describeError(error)
   })
 }
@@ -39,7 +64,7 @@ function watchFilling(filling) {
   fillings.push(filling)
   let component = filling.name === FIRST_RUN_SLOT ? firstRunStep(filling) : filling.entry.component
   Object.defineProperty(filling.entry, 'component', {
-    get: () => ((filling.rendered = true), component),
+    get: () => (filling.draws++, component),
     set: (next) => (component = next),
   })
 }
@@ -72,7 +97,8 @@ function finishFirstRunStep() {
 function slotFacts(subject) {
   return fillings
     .filter(({ owner, crash }) => crash || owner === subject || !isHostPackage(owner))
-    .map(({ name, owner, entry: { options }, rendered, crash }) => {
-      return { name, id: String(options.id ?? options.key ?? ''), owner, rendered, crash }
+    .map((filling) => {
+      const { name, owner, entry: { options }, draws, crash } = filling
+      return { name, id: String(options.id ?? options.key ?? ''), owner, rendered: draws > 0, crash, unopened: owner === subject && isUnopened(filling) }
     })
 }
