@@ -123,7 +123,7 @@ func (c *Controller) hostEntry(version string) (cache.Entry[prepared], error) {
 }
 
 func (c *Controller) layerEntry(layer wire.Layer) (cache.Entry[prepared], error) {
-	return c.tarEntry("the image layer "+string(layer), "layer", layer)
+	return c.tarEntry("the image layer "+string(layer), "layer", wire.Recipes[layer])
 }
 
 func (c *Controller) host(version string) (prepared, error) {

@@ -36,16 +36,6 @@ type HostSpec struct {
 	AsOfRelease bool
 }
 
-// Layer is an optional part of the image.
-type Layer string
-
-// The optional parts.
-const (
-	Toolchain Layer = "toolchain"
-	Browser   Layer = "browser"
-	Bwrap     Layer = "bwrap"
-)
-
 // Lifecycle is one leg.
 type Lifecycle struct {
 	Scenario scenario.Scenario

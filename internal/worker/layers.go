@@ -14,21 +14,10 @@ import (
 	"slices"
 
 	"github.com/org/dsh-testkit/internal/archive"
-	"github.com/org/dsh-testkit/internal/dsh/page"
 	"github.com/org/dsh-testkit/internal/process"
 	"github.com/org/dsh-testkit/internal/report"
 	"github.com/org/dsh-testkit/internal/wire"
 )
-
-// The Debian packages of each optional layer, and the links that their install scripts would have made.
-var layerRecipes = map[wire.Layer]struct {
-	packages []string
-	links    map[string]string
-}{
-	wire.Toolchain: {[]string{"git", "ca-certificates", "curl", "g++", "make", "python3"}, map[string]string{"usr/bin/cc": "gcc", "usr/bin/c++": "g++"}},
-	wire.Browser:   {packages: page.DebianPackages},
-	wire.Bwrap:     {packages: []string{"bubblewrap"}},
-}
 
 var (
 	// In the image these are links into /usr, which a real directory in a layer would hide.
@@ -43,10 +32,10 @@ func (s *site) prepareLayer(ctx context.Context, layer wire.Layer) error {
 	if err := errors.Join(os.MkdirAll(apt+"/lists/partial", 0o755), os.MkdirAll(apt+"/cache/archives/partial", 0o755)); err != nil {
 		return err
 	}
-	recipe := layerRecipes[layer]
+	recipe := wire.Recipes[layer]
 	for _, args := range [][]string{
 		{"update", "--error-on=any"},
-		append([]string{"install", "--yes", "--download-only", "--no-install-recommends"}, recipe.packages...),
+		append([]string{"install", "--yes", "--download-only", "--no-install-recommends"}, recipe.Packages...),
 	} {
 		argv := append([]string{"apt-get", "-qq", "-o", "Dir::State::lists=" + apt + "/lists", "-o", "Dir::Cache=" + apt + "/cache", "-o", "Debug::NoLocking=1"}, args...)
 		outcome, err := s.runner.Run(ctx, process.Command{Step: "apt-" + args[0], Argv: argv, Dir: apt, Env: s.toolEnv()})
@@ -63,8 +52,8 @@ func (s *site) prepareLayer(ctx context.Context, layer wire.Layer) error {
 				return fmt.Errorf("unpack %s: %w", filepath.Base(deb), err)
 			}
 		}
-		for _, name := range slices.Sorted(maps.Keys(recipe.links)) {
-			if err := out.AddLink(name, recipe.links[name]); err != nil {
+		for _, name := range slices.Sorted(maps.Keys(recipe.Links)) {
+			if err := out.AddLink(name, recipe.Links[name]); err != nil {
 				return err
 			}
 		}

@@ -7,9 +7,6 @@ import (
 	"sync"
 )
 
-// DebianPackages are what the image needs for a visit, when installed without their recommendations.
-var DebianPackages = []string{"chromium-headless-shell", "fonts-dejavu-core"}
-
 const viewportWidth, viewportHeight = 1200, 750
 
 // Executable finds Chromium on PATH. It prefers the headless shell, which starts in a fraction of the time.

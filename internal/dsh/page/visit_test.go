@@ -21,7 +21,7 @@ func launch(t *testing.T) *Browser {
 	t.Helper()
 	executable, ok := Executable()
 	if !ok {
-		t.Fatalf("Chromium is not on PATH; install %s", strings.Join(DebianPackages, " and "))
+		t.Fatal("Chromium is not on PATH; run scripts/setup.sh browser")
 	}
 	profile := t.TempDir()
 	browser, err := Launch(t.Context(), executable, profile, func(argv []string, stderr io.Writer) (func(), error) {

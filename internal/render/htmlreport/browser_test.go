@@ -29,7 +29,7 @@ func openReport(t *testing.T, html string) (ctx context.Context, incidents func(
 	t.Helper()
 	executable, ok := page.Executable()
 	if !ok {
-		t.Fatalf("Chromium is not on PATH; install %s", strings.Join(page.DebianPackages, " and "))
+		t.Fatal("Chromium is not on PATH; run scripts/setup.sh browser")
 	}
 	file := filepath.Join(t.TempDir(), "report.html")
 	if err := os.WriteFile(file, []byte(html), 0o600); err != nil {
