@@ -24,7 +24,7 @@ var Recipes = map[Layer]Recipe{
 		Packages: []string{"git", "ca-certificates", "curl", "g++", "make", "python3"},
 		Links:    map[string]string{"usr/bin/cc": "gcc", "usr/bin/c++": "g++"},
 	},
-	// Without the second font, Chinese, Japanese and Korean are boxes in the screenshots.
-	Browser: {Packages: []string{"chromium-headless-shell", "fonts-dejavu-core", "fonts-wqy-microhei"}},
+	// Without the last two fonts, Chinese, Japanese, Korean and emoji are boxes in the screenshots.
+	Browser: {Packages: []string{"chromium-headless-shell", "fonts-dejavu-core", "fonts-wqy-microhei", "fonts-noto-color-emoji"}},
 	Bwrap:   {Packages: []string{"bubblewrap"}},
 }

@@ -22,8 +22,15 @@ var hints = []struct{ wording, fix string }{
 	{"Cannot read properties of null (reading 'use", "The client seems to bring its own React: keep react and react/jsx-runtime external."},
 }
 
+// badCleanUp matches the page's minified React as it calls what an effect returned. No frame of the plugin's is left by then.
+var badCleanUp = lazyRegexp(`^TypeError: [\w$]{1,2} is not a function\n\s+at [^\n]*/assets/`)
+
 // withHint replaces the general fix when the error is a well-known one.
 func withHint(finding report.Finding, thrown Thrown) report.Finding {
+	if badCleanUp().MatchString(thrown.Stack) {
+		return finding.WithFix("Most likely an effect returns a promise or another value, which React calls when the component goes. Return a function or nothing:\n" +
+			"  useEffect(() => { void load() }, [])")
+	}
 	for _, hint := range hints {
 		if strings.Contains(thrown.Message, hint.wording) {
 			return finding.WithFix("%s", hint.fix)

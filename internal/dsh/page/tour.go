@@ -50,7 +50,7 @@ func (t *tour) walk(ctx context.Context) error {
 		return err
 	}
 	// A client may add panes while the tour waits, so it looks for them again after that.
-	steps := []func(context.Context) error{t.watchExpectations, t.openSessions, t.visitPanes, t.awaitExpectations, t.visitPanes, t.observe, t.smoke}
+	steps := []func(context.Context) error{t.watchExpectations, t.openSessions, t.visitPanes, t.awaitExpectations, t.visitPanes, t.leavePanes, t.observe, t.smoke}
 	if !mounted {
 		steps = []func(context.Context) error{func(ctx context.Context) error { return t.stopAt(ctx, "failed") }, t.observe}
 	}
@@ -114,6 +114,14 @@ func (t *tour) visitPanes(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (t *tour) leavePanes(ctx context.Context) error {
+	if t.panes == 0 {
+		return nil
+	}
+	t.step = "closing the plugin's panes"
+	return run(ctx, "leavePanes")
 }
 
 // awaitExpectations gives what is still missing time to appear: where the tour is, and then in each earlier pane.

@@ -5,6 +5,7 @@ Object.defineProperty(window, '__dshTestkit', {
     awaitBoot,
     awaitExpectations,
     finishFirstRunStep,
+    leavePanes,
     nextFrame,
     openNewSession,
     openNextPane,

@@ -4,8 +4,9 @@
 
 const SECTION_SLOT = 'settings.section'
 const TAB_SLOT = /\.tab$|^conversation\.view$/
-const SECTION_BUTTON = '[role="dialog"] nav button'
-const SETTINGS_TAB_BUTTON = '[role="dialog"] [role="tab"]'
+const SETTINGS_DIALOG = `[role="dialog"]:has([data-slot="${SECTION_SLOT}"])`
+const SECTION_BUTTON = `${SETTINGS_DIALOG} nav button`
+const SETTINGS_TAB_BUTTON = `${SETTINGS_DIALOG} [role="tab"]`
 const PAGE_TAB_BUTTON = '[role="tab"]:not([role="dialog"] *)'
 
 /** @type {Pane[]} */
@@ -67,11 +68,14 @@ async function select(filling, selector) {
   }
 }
 
+function closeSettings() {
+  if (document.querySelector(SETTINGS_DIALOG)) document.dispatchEvent(new KeyboardEvent('keydown', { key: 'Escape' }))
+}
+
 /** @param {Pane} pane */
 async function openPane(pane) {
-  const trigger = document.querySelector('[data-slot="settings.trigger"]')?.closest('button')
-  if (isInSettings(pane)) trigger?.click()
-  else if (trigger?.getAttribute('aria-expanded') === 'true') document.dispatchEvent(new KeyboardEvent('keydown', { key: 'Escape' }))
+  if (isInSettings(pane)) document.querySelector('[data-slot="settings.trigger"]')?.closest('button')?.click()
+  else closeSettings()
   // React commits a click in a microtask.
   await Promise.resolve()
   const tabButton = isInSettings(pane) ? SETTINGS_TAB_BUTTON : PAGE_TAB_BUTTON
@@ -99,3 +103,11 @@ async function openNextPane(subject) {
 
 /** @param {number} index */
 const reopenPane = (index) => openPane(openedPanes[index])
+
+/** Goes back to where the tour began, since a component may also crash as it is taken down. */
+async function leavePanes() {
+  closeSettings()
+  const firstTab = document.querySelector(PAGE_TAB_BUTTON)
+  if (firstTab instanceof HTMLElement && !openedPanes.every(isInSettings)) firstTab.click()
+  await nextFrame()
+}
