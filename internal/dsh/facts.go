@@ -104,6 +104,8 @@ type CallResult struct {
 	ErrorCode, Text                 string
 	Value                           any
 	Thrown                          []Failure
+	// Swallowed holds the host's warnings of listeners that failed without stopping it.
+	Swallowed []string
 	// Hooks are the listeners that plugins have attached.
 	Hooks []Held
 }

@@ -15,6 +15,7 @@ var (
 	turnEvent       = regexp.MustCompile(`^(agent|tools|llm|system-prompt)/`)
 	eventType       = regexp.MustCompile(`event type "(.+?)"`)
 	sessionID       = regexp.MustCompile(`(session )?"?session-[0-9a-f-]{36}"?`)
+	failedListener  = regexp.MustCompile(`(?s)([\w-]+/[\w/-]+)"? listener (?:threw|rejected): (.*)`)
 	rawLogHint      = regexp.MustCompile(` \(raw log: .*`)
 )
 
@@ -43,6 +44,27 @@ func (t *Trial) CheckTurn(turn CallResult) (report.Finding, bool) {
 		return t.turnBroken("The built-in tool "+turn.Tool+" fails", []Failure{{Message: turn.Text}}, turn.Hooks), true
 	}
 	return report.Finding{}, false
+}
+
+// SwallowedErrors warns of the plugin's listeners that failed in a turn that went on.
+// The host names only the event, so one that a companion also listens to is left alone.
+func (t *Trial) SwallowedErrors(turn CallResult) []report.Finding {
+	var findings []report.Finding
+	reported := map[string]bool{}
+	for _, warning := range turn.Swallowed {
+		match := failedListener.FindStringSubmatch(warning)
+		if match == nil || reported[match[1]] {
+			continue
+		}
+		event, cause := match[1], t.tidy(strings.TrimSuffix(match[2], "."))
+		hooks := slices.DeleteFunc(slices.Clone(turn.Hooks), func(h Held) bool { return h.Name != event })
+		if len(hooks) == 0 || slices.ContainsFunc(hooks, func(h Held) bool { return h.Origin.Owner != t.Plugin.Name }) {
+			continue
+		}
+		reported[event] = true
+		findings = append(findings, report.ListenerFailed.Warnf("A listener of %s fails during an agent turn: %s.", event, cause).At(t.At(&hooks[0].Origin)))
+	}
+	return findings
 }
 
 // TurnFailure explains a turn that did not complete.

@@ -206,6 +206,9 @@ var (
 	TurnFailed = allowable("turn.failed",
 		"An agent turn that completes without the plugin fails with it.",
 		"Fix the hook: it must not throw, and it must return `next()` or a decision.")
+	ListenerFailed = allowable("turn.listener-failed",
+		"An event listener of the plugin's throws during an agent turn. The host carries on and shows nothing, so this is a warning.",
+		"Fix the quoted error: the rest of the listener does not run.")
 	CallFailed = allowable("tool.call-failed",
 		"A declared tool call ended in an error.",
 		"Fix the tool; if the error is intended, set `expect: {error: true}` on the call.")

@@ -99,6 +99,9 @@ func (l *lifecycle) turn(ctx context.Context) ([]report.Finding, error) {
 	}
 	l.live.turnsWork = true
 	l.sessions = append(l.sessions, savedSession{turn.Session, l.role})
+	if l.role == asSubject {
+		l.add(l.trial.SwallowedErrors(turn)...)
+	}
 	return nil, nil
 }
 

@@ -162,7 +162,8 @@ func (j *judge) waiting() (report.Finding, bool) {
 			return companionBroken(name, "it waits for "+services), true
 		}
 		fix := "Correct the name in the client's `inject`, which lists services of the page, not packages or services of the host process; " +
-			"for an optional one use `ctx.inject([...], callback)`; for another plugin's, add that plugin to `with`."
+			"for an optional one use `ctx.inject([...], callback)`; for another plugin's, add that plugin to `with`. " +
+			"If only newer hosts have it, test on one of those."
 		if near := suggest.Close(client.WaitsFor[0], j.facts.Services); near != "" {
 			fix = fmt.Sprintf("Did you mean %q? %s", near, fix)
 		}

@@ -16,6 +16,7 @@ const HARMLESS_CALLS = [
   { tool: 'todo_write', arguments: { todos: [] } },
 ]
 const MAX_TEXT = 1 << 20
+const WARNING_LEVEL = 2
 // Read before any plugin can change it.
 const WORKSPACE = process.cwd()
 
@@ -29,6 +30,7 @@ const WORKSPACE = process.cwd()
  * @property {boolean} [dispatched] No policy stopped it on the way to the tool.
  * @property {any} [result]
  * @property {import('./failure.js').Failure[]} thrown By hooks, the tool or the turn.
+ * @property {string[]} swallowed The host's warnings of listeners that failed without stopping it.
  */
 
 /** @type {Call | undefined} */
@@ -78,6 +80,13 @@ let watchCalls = (host) => {
     if (call && exec.callId === call.id) call.result = result
   }, first)
   host.on('agent/error', (/** @type {any} */ { error }) => void call?.thrown.push(...failuresOf(error)), first)
+  host.logger?.exporter?.({
+    levels: { default: WARNING_LEVEL },
+    export(/** @type {any} */ { args: [text] }) {
+      const failed = typeof text === 'string' && / listener (threw|rejected): /.test(text)
+      if (failed && call && call.swallowed.length < 100) call.swallowed.push(text.slice(0, 1000))
+    },
+  })
   // Nobody is there to answer a prompt, so the probe says yes, and takes the first option.
   host.on('approval/request', async () => 'allowed-once', first)
   const questions = host.get('userQuestions')
@@ -140,7 +149,7 @@ async function inTurn(host, next) {
 export async function callTool(host, { tool, arguments: args, direct }) {
   watchCalls(host)
   /** @type {Call} */
-  const current = (call = { id: `call-${randomUUID()}`, tool, arguments: args ?? {}, thrown: [] })
+  const current = (call = { id: `call-${randomUUID()}`, tool, arguments: args ?? {}, thrown: [], swallowed: [] })
   let turn = {}
   if (direct) {
     const agent = await liveAgent(host).catch(() => undefined)
@@ -148,11 +157,11 @@ export async function callTool(host, { tool, arguments: args, direct }) {
   } else {
     turn = await inTurn(host, current)
   }
-  const { result, requested, dispatched, thrown } = current
+  const { result, requested, dispatched, thrown, swallowed } = current
   const text = result?.content?.map((/** @type {any} */ block) => block.text ?? '').join('\n') ?? ''
   const tooLarge = (JSON.stringify(result?.value)?.length ?? 0) > MAX_TEXT
   return {
-    ...turn, tool, requested, dispatched, thrown,
+    ...turn, tool, requested, dispatched, thrown, swallowed,
     hooks: heldOfKind('listener').slice(0, 100).map(({ name, origin }) => ({ name, origin })),
     answered: Boolean(result),
     isError: Boolean(result?.isError),
