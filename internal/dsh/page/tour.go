@@ -49,6 +49,8 @@ func (t *tour) walk(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	deadline, _ := ctx.Deadline()
+	t.waitUntil = time.Now().Add(time.Until(deadline) / 2)
 	// A client may add panes while the tour waits, so it looks for them again after that.
 	steps := []func(context.Context) error{t.watchExpectations, t.openSessions, t.visitPanes, t.awaitExpectations, t.visitPanes, t.leavePanes, t.observe, t.smoke}
 	if !mounted {

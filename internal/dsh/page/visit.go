@@ -50,7 +50,7 @@ func (b *Browser) Visit(ctx context.Context, r Request) (*Facts, error) {
 	if smoke := r.Expect.Smoke; smoke != nil {
 		deadline = deadline.Add(smoke.Timeout.Duration())
 	}
-	tour := &tour{tab: t, request: r, host: host, waitUntil: time.Now().Add(r.Timeout / 2)}
+	tour := &tour{tab: t, request: r, host: host}
 	touring, cancel := t.bounded(ctx, deadline)
 	defer cancel()
 	if err := tour.complete(touring); err != nil {
