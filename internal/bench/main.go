@@ -47,7 +47,7 @@ func main() {
 	}
 	fmt.Println("\n| Command | Milliseconds |\n|---|---|")
 	for name, args := range map[string][]string{"`--help`": {"--help"}, "a refused scenario": {"--config", b.badScenario()}} {
-		took := b.medians(20, func(dir string) func() { return func() { _ = exec.Command(b.binary, args...).Run() } })[0]
+		took := b.medians(20, whole(func(string) { _ = exec.Command(b.binary, args...).Run() }))[0]
 		fmt.Printf("| %s | %d |\n", name, took.Milliseconds())
 	}
 	b.timeAction()

@@ -114,14 +114,16 @@ func (t *Trial) leak(same []Held) (report.Finding, bool) {
 	}
 	message := fmt.Sprintf(kind.what, strings.Join(names, ", ")) + " after the plugin is switched off; " + maker + " made it."
 	finding := report.ToggleLeak.Errorf("%s", message)
-	// What is set up once per process, and keeps nothing alive, does not pile up however often the plugin is switched.
 	byLibrary := leak.Origin.Caller == "dependency"
-	harmless := !leak.Referenced && (leak.Origin.AtImport || byLibrary)
 	isExitHook := leak.Name == "process exit" || leak.Name == "process beforeExit"
+	libraryHousekeeping := byLibrary && !leak.Referenced && (leak.Kind == "timeout" || leak.Origin.Dependency != "")
+	// What is set up once per process, and keeps nothing alive, does not pile up however often the plugin is switched.
+	harmless := !leak.Referenced && (leak.Origin.AtImport || byLibrary)
+	librarySetUp := byLibrary && leak.Origin.AtImport && leak.Kind != "process"
 	switch {
-	case isExitHook && leak.Origin.AtImport, byLibrary && !leak.Referenced && (leak.Kind == "timeout" || leak.Origin.Dependency != ""):
+	case isExitHook && leak.Origin.AtImport, libraryHousekeeping:
 		return finding, false
-	case leak.Kind == "timeout" || harmless || byLibrary && leak.Origin.AtImport && leak.Kind != "process":
+	case leak.Kind == "timeout", harmless, librarySetUp:
 		finding = report.TogglePending.Warnf("%s", message)
 	}
 	return finding.WithFix("Tie it to the plugin's life:\n%s", fix).At(at), true

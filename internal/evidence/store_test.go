@@ -51,7 +51,7 @@ func TestSave_CutStreamKeepsNoHalfSecret(t *testing.T) {
 func TestSave_EndlessLineIsCutAndDrained(t *testing.T) {
 	content := strings.NewReader(strings.Repeat("1", MaxFileBytes-12) + secret + strings.Repeat("1", 1<<20))
 	got := saveAndRead(t, content)
-	if len(got) > MaxFileBytes || len(got) < MaxFileBytes/2 || !strings.HasSuffix(got, "1"+cutNotice) || content.Len() > 0 {
+	if len(got) > MaxFileBytes || len(got) < MaxFileBytes/2 || !strings.HasSuffix(got, "1\n[cut: this stream reached the limit of 8 MiB]\n") || content.Len() > 0 {
 		t.Errorf("stored %d bytes that end in %q, and left %d unread", len(got), got[max(len(got)-80, 0):], content.Len())
 	}
 }

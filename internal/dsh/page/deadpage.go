@@ -16,7 +16,7 @@ import (
 func (j *judge) causeOfDeadPage() (cause report.Finding, dead bool) {
 	f := j.facts
 	active := j.plugin.ClientFile == "" || f.client(j.plugin.Name).State == stateActive
-	if f.Mounted && f.Unfinished == nil && active {
+	if f.stayedUp() && active {
 		return report.Finding{}, false
 	}
 	for _, rule := range []func() (report.Finding, bool){

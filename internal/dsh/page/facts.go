@@ -138,12 +138,14 @@ func (f *Facts) Unusable() string {
 	return ""
 }
 
+func (f *Facts) stayedUp() bool { return f.Mounted && f.Unfinished == nil }
+
 // Gaps lists the parts of the visit that could not be done.
 func (f *Facts) Gaps() []string {
 	if f == nil {
 		return nil
 	}
-	if !f.Mounted || f.Unfinished != nil {
+	if !f.stayedUp() {
 		return []string{"The page did not stay up, so not every session and settings pane was visited."}
 	}
 	var gaps, undrawn []string
@@ -172,7 +174,7 @@ func (f *Facts) Gaps() []string {
 func (f *Facts) UnopenedPanes() string {
 	var names []string
 	for _, slot := range f.slotsOf(f.Subject) {
-		if slot.Unopened && f.Mounted && f.Unfinished == nil {
+		if slot.Unopened && f.stayedUp() {
 			names = append(names, slot.String())
 		}
 	}
