@@ -43,7 +43,7 @@ func consequence(entry report.Entry) string {
 	case entry.Allowable:
 		return "The lifecycle goes on past it. As an error it fails the run (exit 1), unless `allow.findings` accepts it."
 	case entry.Kind == "":
-		return "Nobody is blamed, and nothing passes: the verdict is unsupported (exit 4)."
+		return "Nobody is blamed. As an error it makes the verdict unsupported (exit 4)."
 	case entry.Kind.BlamesPlugin():
 		return "It fails the run (exit 1), and cannot be allowed, since the lifecycle stops at it."
 	}
