@@ -7,9 +7,11 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # Both names are also in internal/runner/docker/image.go.
-official_image=node:24-slim
+official_image=node:26-slim
 stand_in_image=dsh-testkit-base:stand-in
-conda_tools=(golangci-lint shellcheck actionlint act=0.2.87 nodejs=24)
+conda_tools=(shellcheck actionlint act nodejs=26)
+# Built here, since it cannot read code for a newer Go than the one that built it.
+linter=github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
 say() { printf 'setup: %s\n' "$*" >&2; }
 stop() {
@@ -51,14 +53,14 @@ start_engine() {
 
 # As bare as the official slim image (no git, no compiler), so that a missing tool shows here too.
 build_stand_in() (
-  root_on_debian || stop "cannot pull $official_image: load it, or set DSH_TESTKIT_BASE_IMAGE to a Debian image with Node 24"
+  root_on_debian || stop "cannot pull $official_image: load it, or set DSH_TESTKIT_BASE_IMAGE to a Debian image with Node 26"
   have mmdebstrap || apt_install mmdebstrap
   say "no image registry answers; building $stand_in_image"
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
   mmdebstrap --quiet --variant=apt bookworm "$work/root"
-  conda_create "$work/root/opt/node" --relocate-prefix /opt/node --always-copy nodejs=24
-  for program in node npm npx corepack; do
+  conda_create "$work/root/opt/node" --relocate-prefix /opt/node --always-copy nodejs=26
+  for program in node npm npx; do
     ln -s "/opt/node/bin/$program" "$work/root/usr/local/bin/$program"
   done
   tar -C "$work/root" -c . |
@@ -79,11 +81,12 @@ get_tools() {
     root_on_debian || stop "install $program"
     apt_install "$program"
   done
-  wanted="${conda_tools[*]} $(cksum <internal/dsh/probe/package.json)"
+  wanted="${conda_tools[*]} $linter $(cksum <internal/dsh/probe/package.json)"
   [[ $(cat .tools/installed 2>/dev/null) == "$wanted" ]] && return
   say "installing ${conda_tools[*]} in .tools/"
   rm -rf .tools
   conda_create "$PWD/.tools" "${conda_tools[@]}"
+  GOBIN=$PWD/.tools/bin go install "$linter"
   PATH=$PWD/.tools/bin:$PATH npm install --prefix internal/dsh/probe --no-package-lock --silent
   echo "$wanted" >.tools/installed
 }
@@ -96,7 +99,7 @@ get_browser() {
   apt_install chromium-headless-shell fonts-dejavu-core
 }
 
-have go || stop "install Go 1.26 or later (https://go.dev/dl/)"
+have go || stop "install Go 1.27 or later (https://go.dev/dl/)"
 for part in "$@"; do
   case $part in
     engine)

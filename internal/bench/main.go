@@ -25,7 +25,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) != 2 {
-		log.Fatal("usage: go run ./internal/bench BINARY, with Node 24 first on the PATH")
+		log.Fatal("usage: go run ./internal/bench BINARY, with Node 26 first on the PATH")
 	}
 	b := &bench{binary: must(filepath.Abs(os.Args[1])), root: must(os.MkdirTemp("", "dsh-testkit-bench-"))}
 	defer os.RemoveAll(b.root)

@@ -48,7 +48,7 @@ func (m *machineFlags) add(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.StringVar(&m.runner, "runner", controller.Docker, "`RUNNER` is docker or local")
 	set.BoolVar(&m.unsafeLocal, "unsafe-local", false, "consent to --runner local, which runs plugin code on this machine")
-	set.StringVar(&m.baseImage, "base-image", "", "the Debian `IMAGE` with Node to run in (default: $DSH_TESTKIT_BASE_IMAGE, else the official Node 24 slim image)")
+	set.StringVar(&m.baseImage, "base-image", "", "the Debian `IMAGE` with Node to run in (default: $DSH_TESTKIT_BASE_IMAGE, else the official Node 26 slim image)")
 	set.StringVar(&m.hostResolution, "host-resolution", "release", "resolve the host's dependencies as of its release, or as of today: `WHEN` is release or latest")
 	set.BoolVar(&m.userNamespaces, "allow-user-namespaces", false, "consent to loosening the container of a bwrap leg")
 	complete(cmd, "runner", controller.Docker, controller.Local)

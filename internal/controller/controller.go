@@ -129,7 +129,7 @@ func (c *Controller) runnerFault(err error) error {
 	}
 	fault := report.EngineUnavailable.Errorf("%s", sentence(err))
 	if c.Runner == Local {
-		fault = fault.WithFix("Put Node 24 first on the PATH, or use the Docker runner.")
+		fault = fault.WithFix("Put Node 26 first on the PATH, or use the Docker runner.")
 	}
 	return fault
 }

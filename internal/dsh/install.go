@@ -59,7 +59,7 @@ func Install(ctx context.Context, runner process.Runner, download pack.Download,
 	}
 	node, err := run("node", "node", "--print", "[process.versions.node, process.platform, process.arch].join(' ')")
 	if err != nil {
-		return nil, report.EngineUnavailable.Errorf("Node does not run: %v.", err).WithFix("Use a base image, or for the local runner a PATH, with Node 24.")
+		return nil, report.EngineUnavailable.Errorf("Node does not run: %v.", err).WithFix("Use a base image, or for the local runner a PATH, with Node 26.")
 	}
 	info := &wire.HostInfo{Pnpm: PnpmVersion}
 	if _, err := fmt.Sscan(node.Stdout, &info.Node, &info.Platform, &info.Arch); err != nil {

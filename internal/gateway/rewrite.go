@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"io"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 )
 
 var tarballKey = []byte(`"tarball"`)

@@ -9,7 +9,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/org/dsh-testkit/internal/cache"
 )

@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 # Both decide the archives' bytes.
-toolchain=go1.26.8
+toolchain=go1.27.5
 goreleaser_version=v2.17.0
 
 version=${1:-}

@@ -47,7 +47,7 @@ func Launch(ctx context.Context, executable, profileDir string, start StartFunc)
 		return nil, fmt.Errorf("start Chromium: %w; its last output was %q", cmp.Or(ctx.Err(), errors.New("it failed")), output.lastLine())
 	}
 
-	allocator, disconnect := remote.NewAllocator(context.WithoutCancel(ctx), address, remote.NoModifyURL)
+	allocator, disconnect := remote.NewAllocator(context.WithoutCancel(ctx), address)
 	// Killing is faster than asking, and nothing in the profile is worth keeping.
 	b := &Browser{ctx: allocator, close: sync.OnceFunc(func() { stop(); disconnect() })}
 	if b.warm, err = b.openTab(ctx); err != nil {

@@ -21,7 +21,7 @@ import (
 
 const (
 	// OfficialImage is the default base.
-	OfficialImage = "node:24-slim"
+	OfficialImage = "node:26-slim"
 	// StandInImage is what scripts/setup.sh builds where no image registry answers.
 	StandInImage = "dsh-testkit-base:stand-in"
 
