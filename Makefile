@@ -33,13 +33,13 @@ build: ## Build bin/dsh-test
 	go build -trimpath -o bin/dsh-test ./cmd/dsh-test
 
 generate: ## Rewrite the schemas, the generated docs and the seccomp profile
-	UPDATE=1 go test ./internal/cli ./internal/render ./internal/runner/docker
+	UPDATE=1 go test ./internal/caller/cli ./internal/caller/render ./internal/caller/runner/docker
 
 bench: build ## Time the product beside its two references
 	scripts/setup.sh engine tools
-	go run ./internal/bench bin/dsh-test
+	go run ./internal/dev/bench bin/dsh-test
 
 soak: ## Run the long tests and the fuzz targets
 	scripts/setup.sh engine
-	go test -tags e2e,soak -count=1 -run Soak -timeout 120m -v ./internal/e2e
+	go test -tags e2e,soak -count=1 -run Soak -timeout 120m -v ./internal/dev/e2e
 	scripts/fuzz.sh

@@ -6,7 +6,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# Both names are also in internal/runner/docker/image.go.
+# Both names are also in internal/caller/runner/docker/image.go.
 official_image=node:26-slim
 stand_in_image=dsh-testkit-base:stand-in
 conda_tools=(shellcheck actionlint act nodejs=26)

@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/org/dsh-testkit/internal/cli"
+	"github.com/org/dsh-testkit/internal/caller/cli"
 )
 
 // version is set by release builds.

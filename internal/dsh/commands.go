@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/dsh-testkit/internal/scenario"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
 )
 
 // Inventory lists what the host holds. Once there is an agent, its tools are included.

@@ -9,9 +9,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/org/dsh-testkit/internal/pack"
-	"github.com/org/dsh-testkit/internal/report"
-	"github.com/org/dsh-testkit/internal/suggest"
+	"github.com/org/dsh-testkit/internal/container/pack"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/suggest"
 )
 
 // ConfigRow is one row of the assembled config.

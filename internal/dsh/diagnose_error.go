@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/org/dsh-testkit/internal/report"
-	"github.com/org/dsh-testkit/internal/suggest"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/suggest"
 )
 
 // A diagnosis recognises one kind of error by its message, and declines by returning false.

@@ -10,8 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/dsh-testkit/internal/process"
-	"github.com/org/dsh-testkit/internal/report"
+	"github.com/org/dsh-testkit/internal/container/process"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 // ending is all that is known of why a host ended.
@@ -43,7 +44,7 @@ func (t *Trial) describe(e ending) (string, report.Position) {
 		return "it was ended by " + e.Signal, report.Position{}
 	}
 	text := fmt.Sprintf("it exited with status %d", e.Code)
-	if last := strings.Split(process.Quote(e.Stderr), "\n"); last[0] != "" {
+	if last := strings.Split(words.Excerpt(e.Stderr), "\n"); last[0] != "" {
 		text += " after printing: " + t.tidy(last[len(last)-1])
 	}
 	return text, report.Position{}

@@ -10,11 +10,11 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/org/dsh-testkit/internal/evidence"
-	"github.com/org/dsh-testkit/internal/manifest"
-	"github.com/org/dsh-testkit/internal/pack"
-	"github.com/org/dsh-testkit/internal/process"
-	"github.com/org/dsh-testkit/internal/report"
+	"github.com/org/dsh-testkit/internal/container/pack"
+	"github.com/org/dsh-testkit/internal/container/process"
+	"github.com/org/dsh-testkit/internal/shared/manifest"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 var (
@@ -88,7 +88,7 @@ func (h *Host) diagnoseInstall(plugin *pack.Package, outcome process.Outcome) re
 		return markedManifest(plugin)
 	}
 	return report.InstallFailed.Errorf("`dsh plugin add` failed: %s.", h.tidy(pnpmCause(output))).
-		WithFix("Make the tarball install with pnpm. It printed:\n%s", process.Quote(h.tidy(output))).At(plugin.AtKey("dependencies"))
+		WithFix("Make the tarball install with pnpm. It printed:\n%s", words.Excerpt(h.tidy(output))).At(plugin.AtKey("dependencies"))
 }
 
 func buildBlocked(plugin *pack.Package, list string) report.Finding {
@@ -120,14 +120,14 @@ func pnpmCause(output string) string {
 	if absent, _ := absentDependency(output); absent != "" {
 		return "the registry does not have " + absent
 	}
-	cause := process.Quote(output)
+	cause := words.Excerpt(output)
 	if match := pnpmDetail.FindStringSubmatch(output); match != nil {
 		cause = match[1]
 	} else if match := thrownError.FindStringSubmatch(output); match != nil {
 		cause = match[1]
 	}
 	cause = gatewayAddress.ReplaceAllString(strings.Join(strings.Fields(cause), " "), "the registry/")
-	return evidence.Shorten(strings.TrimSuffix(cause, "."), 600)
+	return words.Cut(strings.TrimSuffix(cause, "."), 600)
 }
 
 func markedManifest(plugin *pack.Package) report.Finding {
@@ -155,7 +155,7 @@ func (h *Host) diagnosePatch(plugin *pack.Package, stderr string) report.Finding
 		return report.PatchInvalid.Errorf("dsh.bundle.patch is a list, and DSH %s takes only one path.", h.Version).
 			WithFix("Name one patch file, or test on a host that takes a list.").At(plugin.AtKey("dsh", "patch"))
 	}
-	cause := cmp.Or(lastGroup(thrownError, stderr), strings.TrimSpace(process.Quote(stderr)))
+	cause := cmp.Or(lastGroup(thrownError, stderr), strings.TrimSpace(words.Excerpt(stderr)))
 	return report.PatchInvalid.Errorf("The host cannot assemble the profile with %s: %s.", patch, h.tidy(cause)).At(plugin.At(patch, 1))
 }
 

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/org/dsh-testkit/internal/evidence"
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 // The types in this file mirror what the probe sends.
@@ -33,7 +33,7 @@ func (f Failure) Sentence() string {
 	if f.Name != "" && f.Name != "Error" && !strings.HasPrefix(text, f.Name) {
 		text = f.Name + ": " + text
 	}
-	return evidence.Shorten(strings.TrimSuffix(cmp.Or(text, "an error with no message"), "."), 600)
+	return words.Cut(strings.TrimSuffix(cmp.Or(text, "an error with no message"), "."), 600)
 }
 
 // Refusal is an error that a command of the probe's ran into. The host is still running.

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/org/dsh-testkit/internal/manifest"
-	"github.com/org/dsh-testkit/internal/report"
-	"github.com/org/dsh-testkit/internal/textfile"
+	"github.com/org/dsh-testkit/internal/shared/manifest"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/textfile"
 )
 
 var (

@@ -13,11 +13,12 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/org/dsh-testkit/internal/manifest"
-	"github.com/org/dsh-testkit/internal/pack"
-	"github.com/org/dsh-testkit/internal/process"
-	"github.com/org/dsh-testkit/internal/report"
-	"github.com/org/dsh-testkit/internal/textfile"
+	"github.com/org/dsh-testkit/internal/container/pack"
+	"github.com/org/dsh-testkit/internal/container/process"
+	"github.com/org/dsh-testkit/internal/shared/manifest"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/textfile"
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 //go:embed probe/*.js probe/package.json
@@ -88,7 +89,7 @@ func (h *Host) Add(ctx context.Context, step string, plugin *pack.Package, allow
 	}
 	if !slices.Contains(h.bundles(), plugin.Name) {
 		return report.InstallFailed.Errorf("The host installed %s and did not add it to the profile's bundles.", plugin.Name).
-			WithFix("Check `dsh.bundle` in package.json. The host printed:\n%s", process.Quote(outcome.Stderr)).At(plugin.AtKey("dsh"))
+			WithFix("Check `dsh.bundle` in package.json. The host printed:\n%s", words.Excerpt(outcome.Stderr)).At(plugin.AtKey("dsh"))
 	}
 	return nil
 }

@@ -17,11 +17,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/org/dsh-testkit/internal/archive"
-	"github.com/org/dsh-testkit/internal/pack"
-	"github.com/org/dsh-testkit/internal/process"
-	"github.com/org/dsh-testkit/internal/report"
-	"github.com/org/dsh-testkit/internal/wire"
+	"github.com/org/dsh-testkit/internal/container/pack"
+	"github.com/org/dsh-testkit/internal/container/process"
+	"github.com/org/dsh-testkit/internal/shared/archive"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/wire"
 )
 
 // PackageName is the host's package, and the prefix of the packages that are released with it.

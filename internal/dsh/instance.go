@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/org/dsh-testkit/internal/process"
+	"github.com/org/dsh-testkit/internal/container/process"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/dsh-testkit/internal/report"
+	"github.com/org/dsh-testkit/internal/shared/report"
 )
 
 // CheckRows fails a host that is up without one of the plugin's rows, or without one that runs in the baseline.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/dsh-testkit/internal/report"
+	"github.com/org/dsh-testkit/internal/shared/report"
 )
 
 // How each kind of leak is named, and the code that would have released it.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/dsh-testkit/internal/evidence"
-	"github.com/org/dsh-testkit/internal/report"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 var (
@@ -100,7 +100,7 @@ func (t *Trial) turnBroken(what string, failures []Failure, hooks []Held) report
 
 // CallFailure explains a declared call that ended in an error.
 func (t *Trial) CallFailure(call CallResult, inventory *Inventory) report.Finding {
-	cause, at := t.tidy(evidence.Shorten(strings.TrimSuffix(strings.TrimPrefix(call.Text, "Error: "), "."), 1000)), report.Position{}
+	cause, at := t.tidy(words.Cut(strings.TrimSuffix(strings.TrimPrefix(call.Text, "Error: "), "."), 1000)), report.Position{}
 	if len(call.Thrown) > 0 {
 		_, at = t.quote(call.Thrown)
 	}

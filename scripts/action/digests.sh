@@ -13,7 +13,7 @@ sha256() { "${sha256_tool[@]}" | cut -c1-64; }
 # Lists the files that can reach the binary, embedded ones of any kind included. Run it at the root of the tree.
 build_inputs() {
   find go.mod go.sum .goreleaser.yaml cmd internal \
-    \( -name testdata -o -name node_modules -o -name .dsh-testkit -o -path internal/e2e \) -prune \
+    \( -name testdata -o -name node_modules -o -name .dsh-testkit -o -path internal/dev/e2e \) -prune \
     -o -type f ! -name '*_test.go' -print | LC_ALL=C sort
 }
 

@@ -51,5 +51,5 @@ cp LICENSE README.md "$work/dsh-test"
 install -m 755 scripts/release/npm-launcher.js "$work/dsh-test/dsh-test.js"
 pack dsh-test "\"description\": \"Takes a DeepSeek Harness plugin through its whole lifecycle on the real host, in a container\",
   \"bin\": {\"dsh-test\": \"dsh-test.js\"},
-  \"engines\": {\"node\": \">=18\"},
+  \"engines\": {\"node\": \">=26\"},
   \"optionalDependencies\": {$optional}" "$out"

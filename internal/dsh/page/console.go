@@ -10,6 +10,8 @@ import (
 
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
+
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 const (
@@ -61,7 +63,7 @@ func (c *console) write(level, text string) {
 		c.dropped++
 		return
 	}
-	c.log = fmt.Appendf(c.log, "[%s] %s\n", level, clip(text, maxConsoleLine))
+	c.log = fmt.Appendf(c.log, "[%s] %s\n", level, words.Cut(text, maxConsoleLine))
 }
 
 func (c *console) contents() (text string, uncaught []Thrown) {
@@ -86,7 +88,7 @@ func thrownFrom(details *runtime.ExceptionDetails) Thrown {
 	if details.URL != "" && !strings.Contains(stack, details.URL) {
 		stack += stackLine(details.URL, details.LineNumber)
 	}
-	return Thrown{Message: clip(message, maxStack), Stack: clip(stack, maxStack)}
+	return Thrown{Message: words.Cut(message, maxStack), Stack: words.Cut(stack, maxStack)}
 }
 
 // stackLine writes a frame as V8 does, from the protocol's line number, which starts at 0.

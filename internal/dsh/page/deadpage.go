@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/dsh-testkit/internal/report"
-	"github.com/org/dsh-testkit/internal/suggest"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/suggest"
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 // causeOfDeadPage finds why the page, or the subject's client in it, is not running.
@@ -27,7 +28,7 @@ func (j *judge) causeOfDeadPage() (cause report.Finding, dead bool) {
 		}
 	}
 	return report.ClientFailed.Errorf("With %s installed, the page does not run its plugins: %s", j.plugin.Name,
-		cmp.Or(oneLine(f.ScreenText), "the client is "+f.client(j.plugin.Name).State)).At(j.clientFile()), true
+		cmp.Or(words.OneLine(f.ScreenText), "the client is "+f.client(j.plugin.Name).State)).At(j.clientFile()), true
 }
 
 func (j *judge) clientFile() report.Position { return report.Position{File: j.plugin.ClientFile} }
@@ -44,7 +45,7 @@ func (j *judge) subjectBroken() (report.Finding, bool) {
 		return report.Finding{}, false
 	}
 	if failure, failed := j.facts.loadFailure(name); failed {
-		finding := report.ClientFailed.Errorf("The %s of %s threw: %s", failure.Phase, file, oneLine(failure.Error.Message))
+		finding := report.ClientFailed.Errorf("The %s of %s threw: %s", failure.Phase, file, words.OneLine(failure.Error.Message))
 		return withHint(finding, failure.Error).At(j.position(failure.Error)), true
 	}
 	if slices.Contains(client.Registered, name) {
@@ -52,16 +53,16 @@ func (j *judge) subjectBroken() (report.Finding, bool) {
 	}
 	if len(client.Registered) > 0 {
 		id := client.Registered[0]
-		return report.ClientFailed.Errorf("%s registers as %q, but the page looks for the package's name, %q.", file, oneLine(id), name).
+		return report.ClientFailed.Errorf("%s registers as %q, but the page looks for the package's name, %q.", file, words.OneLine(id), name).
 			WithFix("Give window.__ModuleLoader__.load the package's name; if a bundler writes that call, change its banner:\n  id: %q,", name).
 			At(j.positionOf(id)), true
 	}
 	if thrown, threw := j.facts.uncaughtIn(name); threw {
 		if moduleSyntax().MatchString(thrown.Message) {
-			return report.ClientFailed.Errorf("%s is a plain ES or CommonJS module, but the page runs it as a classic script: %s", file, oneLine(thrown.Message)).
+			return report.ClientFailed.Errorf("%s is a plain ES or CommonJS module, but the page runs it as a classic script: %s", file, words.OneLine(thrown.Message)).
 				WithFix(wrapperFix, name).At(j.position(thrown)), true
 		}
-		return report.ClientFailed.Errorf("%s stops before it registers: %s", file, oneLine(thrown.Message)).At(j.position(thrown)), true
+		return report.ClientFailed.Errorf("%s stops before it registers: %s", file, words.OneLine(thrown.Message)).At(j.position(thrown)), true
 	}
 	if strings.Contains(j.facts.ScreenText, fmt.Sprintf("without registering %q", name)) {
 		return report.ClientFailed.Errorf("%s never calls window.__ModuleLoader__.load, so the page has no client for %s.", file, name).
@@ -114,15 +115,15 @@ func (j *judge) otherClientBroken() (report.Finding, bool) {
 		place, clashes := j.clash(thrown)
 		switch {
 		case failed && clashes:
-			return report.ClientFailed.Errorf("The page blames %s, but %s took a name that it needs: %s", client.Name, j.plugin.Name, oneLine(thrown.Message)).
+			return report.ClientFailed.Errorf("The page blames %s, but %s took a name that it needs: %s", client.Name, j.plugin.Name, words.OneLine(thrown.Message)).
 				WithFix("Use an id of the plugin's own, for example with its name as a prefix. To replace a slot's entry on purpose, register with a lower `priority`.").
 				At(place), true
 		case failed && j.isCompanion(client.Name):
-			return companionBroken(client.Name, oneLine(thrown.Message)), true
+			return companionBroken(client.Name, words.OneLine(thrown.Message)), true
 		case failed && j.control.client(client.Name).Name == "":
-			return withHint(report.ClientFailed.Errorf("The client of %s, which %s brings with it, fails: %s", client.Name, j.plugin.Name, oneLine(thrown.Message)), thrown), true
+			return withHint(report.ClientFailed.Errorf("The client of %s, which %s brings with it, fails: %s", client.Name, j.plugin.Name, words.OneLine(thrown.Message)), thrown), true
 		case failed:
-			return report.ClientFailed.Errorf("The page blames %s, which loads without %s: %s", client.Name, j.plugin.Name, oneLine(thrown.Message)).
+			return report.ClientFailed.Errorf("The page blames %s, which loads without %s: %s", client.Name, j.plugin.Name, words.OneLine(thrown.Message)).
 				WithFix("Look for what the client changes that others rely on: a service, a slot, a global or a prototype.").At(j.position(thrown)), true
 		case j.isCompanion(client.Name) && strings.Contains(j.facts.ScreenText, fmt.Sprintf("without registering %q", client.Name)):
 			return companionBroken(client.Name, "its bundle does not register under its package's name"), true
@@ -157,7 +158,7 @@ func (j *judge) waiting() (report.Finding, bool) {
 		if client.State != statePending || len(client.WaitsFor) == 0 {
 			continue
 		}
-		services := oneLine(strings.Join(client.WaitsFor, ", "))
+		services := words.OneLine(strings.Join(client.WaitsFor, ", "))
 		if j.isCompanion(name) {
 			return companionBroken(name, "it waits for "+services), true
 		}
@@ -216,7 +217,7 @@ func (j *judge) blanked() (report.Finding, bool) {
 	}
 	for _, thrown := range j.facts.Uncaught {
 		if !j.control.threw(signature(thrown.Message)) && !networkRefusal().MatchString(thrown.Message) {
-			return withHint(report.ClientError.Errorf("An uncaught error blanked the page: %s", oneLine(thrown.Message)), thrown).At(j.position(thrown)), true
+			return withHint(report.ClientError.Errorf("An uncaught error blanked the page: %s", words.OneLine(thrown.Message)), thrown).At(j.position(thrown)), true
 		}
 	}
 	return report.Finding{}, false

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/dsh-testkit/internal/scenario"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 const maxBodyBytes = 1 << 20
@@ -144,8 +145,8 @@ func record(route scenario.Route, a answer, host *entry) exchangeRecord {
 	r := exchangeRecord{
 		ID: route.ID, Method: route.Method, Path: host.conceal(redactQuery(route.Path)),
 		Status: a.status, Bytes: len(a.body), Truncated: a.truncated,
-		ContentType: clip(host.conceal(a.header.Get("Content-Type")), maxMessage),
-		Location:    clip(host.conceal(redactQuery(a.header.Get("Location"))), maxMessage),
+		ContentType: words.Cut(host.conceal(a.header.Get("Content-Type")), maxMessage),
+		Location:    words.Cut(host.conceal(redactQuery(a.header.Get("Location"))), maxMessage),
 	}
 	if a.err != nil {
 		r.Error = host.conceal(a.err.Error())
@@ -154,10 +155,10 @@ func record(route scenario.Route, a answer, host *entry) exchangeRecord {
 	case a.isJSON:
 		r.Body = host.redactAt("", a.document)
 		if encoded, _ := json.Marshal(r.Body); len(encoded) > maxRecordedBody {
-			r.Body = clip(string(encoded), maxRecordedBody)
+			r.Body = words.Cut(string(encoded), maxRecordedBody)
 		}
 	case len(a.body) > 0:
-		r.Body = clip(host.redactText(string(a.body)), maxRecordedBody)
+		r.Body = words.Cut(host.redactText(string(a.body)), maxRecordedBody)
 	}
 	return r
 }

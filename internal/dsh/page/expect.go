@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/dsh-testkit/internal/report"
-	"github.com/org/dsh-testkit/internal/scenario"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
 )
 
 func (j *judge) expectations(expect scenario.Browser) {

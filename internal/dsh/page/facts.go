@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 // Facts are what one visit saw.
@@ -131,7 +133,7 @@ func (f *Facts) Unusable() string {
 	case f.Unfinished != nil:
 		return "the control page did not settle while " + f.Unfinished.Step
 	case !f.Mounted:
-		return "the control page did not start: " + oneLine(f.ScreenText)
+		return "the control page did not start: " + words.OneLine(f.ScreenText)
 	case f.client(controlName).State != stateActive:
 		return "the control's client was not seen to become active; this host may load clients in another way"
 	}
@@ -150,10 +152,10 @@ func (f *Facts) Gaps() []string {
 	}
 	var gaps, undrawn []string
 	if f.SessionProblem != "" {
-		gaps = append(gaps, "No session could be opened in the page: "+oneLine(f.SessionProblem))
+		gaps = append(gaps, "No session could be opened in the page: "+words.OneLine(f.SessionProblem))
 	}
 	if len(f.Unanswered) > 0 && f.Subject != controlName {
-		gaps = append(gaps, "The visit went on without an answer to these requests, so a crash on their data may go unseen: "+oneLine(strings.Join(f.Unanswered, ", ")))
+		gaps = append(gaps, "The visit went on without an answer to these requests, so a crash on their data may go unseen: "+words.OneLine(strings.Join(f.Unanswered, ", ")))
 	}
 	slots := f.slotsOf(f.Subject)
 	for _, slot := range slots {
@@ -165,7 +167,7 @@ func (f *Facts) Gaps() []string {
 	case f.Subject == controlName && (len(slots) == 0 || len(undrawn) > 0):
 		gaps = append(gaps, "Not every settings pane can be reached on this host, so a crash in one may go unseen.")
 	case len(undrawn) > 0:
-		gaps = append(gaps, "Nothing in the visit made the page draw these slots, so a crash in them would go unseen: "+oneLine(strings.Join(undrawn, ", ")))
+		gaps = append(gaps, "Nothing in the visit made the page draw these slots, so a crash in them would go unseen: "+words.OneLine(strings.Join(undrawn, ", ")))
 	}
 	return gaps
 }
@@ -178,7 +180,7 @@ func (f *Facts) UnopenedPanes() string {
 			names = append(names, slot.String())
 		}
 	}
-	return oneLine(strings.Join(names, ", "))
+	return words.OneLine(strings.Join(names, ", "))
 }
 
 // client returns the named client, which is zero if the page does not list it.

@@ -3,7 +3,7 @@ package page
 import (
 	"strings"
 
-	"github.com/org/dsh-testkit/internal/report"
+	"github.com/org/dsh-testkit/internal/shared/report"
 )
 
 // hints pair the wording of errors that plugin authors often meet in the page with their remedies.

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 // lookUp follows a dotted path through objects and arrays. A key may itself hold dots.
@@ -82,5 +84,5 @@ func quoteJSON(value any) string {
 	if err := encoder.Encode(value); err != nil {
 		return "a value that is not JSON"
 	}
-	return clip(strings.TrimSpace(text.String()), maxMessage/3)
+	return words.Cut(strings.TrimSpace(text.String()), maxMessage/3)
 }

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/dsh-testkit/internal/report"
-	"github.com/org/dsh-testkit/internal/scenario"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 // Plugin is the subject of a judgement.
@@ -112,7 +113,7 @@ func (j *judge) blame(thrown Thrown, owner string, code report.Code, what string
 	case !ours && (j.control.threw(key) || j.isCompanion(author) || j.isCompanion(owner)):
 	default:
 		j.explained = append(j.explained, key+place.String())
-		j.Findings = append(j.Findings, withHint(code.Errorf("%s: %s", what, oneLine(thrown.Message)), thrown).At(place))
+		j.Findings = append(j.Findings, withHint(code.Errorf("%s: %s", what, words.OneLine(thrown.Message)), thrown).At(place))
 	}
 }
 

@@ -4,7 +4,7 @@
 // the page, and only report.
 package page
 
-import "github.com/org/dsh-testkit/internal/report"
+import "github.com/org/dsh-testkit/internal/shared/report"
 
 // Result is what a check adds to the report. Findings have no stage yet, and their files are package-relative.
 type Result struct {

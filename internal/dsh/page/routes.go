@@ -10,8 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/dsh-testkit/internal/report"
-	"github.com/org/dsh-testkit/internal/scenario"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 const (
@@ -116,7 +117,7 @@ func (c routeCheck) run() (finding report.Finding, failed bool) {
 		}
 		return finding, true
 	case len(mismatches) > 0:
-		return report.RouteFailed.Errorf("In the answer to %s, %s.", request, clip(strings.Join(mismatches, "; "), maxMessage)), true
+		return report.RouteFailed.Errorf("In the answer to %s, %s.", request, words.Cut(strings.Join(mismatches, "; "), maxMessage)), true
 	}
 	return finding, false
 }
@@ -153,7 +154,7 @@ func (c routeCheck) bodyProblem() (problem, fix string) {
 	case bytes.Contains(c.answer.body, []byte("__DSH_BOOT__")):
 		return "answered with the host's own page instead of JSON, so no route has that path", registerFix
 	}
-	return fmt.Sprintf("did not answer with JSON, but with %q", clip(c.host.redactText(string(c.answer.body)), 80)), ""
+	return fmt.Sprintf("did not answer with JSON, but with %q", words.Cut(c.host.redactText(string(c.answer.body)), 80)), ""
 }
 
 // expand replaces the version variable wherever a string holds it.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/dsh-testkit/internal/scenario"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) string {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/debugger"
+
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 // stall finds the code that keeps a page busy.
@@ -56,6 +58,6 @@ func (s *stall) interrupt(ctx context.Context) (stack string) {
 			at := frame.Location
 			lines.WriteString(stackLine(s.urls[at.ScriptID], at.LineNumber))
 		}
-		return clip(lines.String(), maxStack)
+		return words.Cut(lines.String(), maxStack)
 	}
 }

@@ -2,7 +2,6 @@ package page
 
 import (
 	"regexp"
-	"strings"
 	"sync"
 )
 
@@ -15,16 +14,4 @@ const (
 // lazyRegexp keeps compilation out of the start-up of commands that never open a page.
 func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
-// oneLine fits text into a finding's message.
-func oneLine(text string) string {
-	return clip(strings.Join(strings.Fields(text), " "), maxMessage)
 }

@@ -9,6 +9,8 @@ import (
 
 	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 const (
@@ -165,7 +167,7 @@ func (t *tour) smoke(ctx context.Context) error {
 	t.step = "waiting for the turn status"
 	text, err := call[string](ctx, "runSmoke", smoke.ExpectedText, smoke.Timeout)
 	if err == nil {
-		t.facts.SmokeText = new(clip(text, maxMessage))
+		t.facts.SmokeText = new(words.Cut(text, maxMessage))
 	}
 	return err
 }

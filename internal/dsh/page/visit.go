@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/cdproto/debugger"
 	"github.com/chromedp/chromedp"
 
-	"github.com/org/dsh-testkit/internal/scenario"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
 )
 
 // maxWrapUp is the most that is kept back from a visit's time limit to examine a page that has not settled.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/dsh-testkit/internal/scenario"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
 )
 
 // These tests put real Chromium before stand-in pages, for what the tested host does not do.

@@ -1,0 +1,200 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/org/dsh-testkit/internal/caller/controller"
+	"github.com/org/dsh-testkit/internal/caller/render"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
+	"github.com/org/dsh-testkit/internal/shared/suggest"
+)
+
+const (
+	minRepeat, maxRepeat = 2, 20
+	fullSuiteAttempts    = 5
+	maxShards            = 256 // the most jobs that a GitHub matrix has
+)
+
+// machineFlags say where plugins run. No scenario can set them.
+type machineFlags struct {
+	runner, baseImage, hostResolution string
+	unsafeLocal, userNamespaces       bool
+}
+
+// runFlags are the flags of the commands that run plugins.
+type runFlags struct {
+	machineFlags
+	set *pflag.FlagSet
+
+	config, suite, profile, updateFrom      string
+	hosts, with, sandbox                    []string
+	expectRows, expectServices, expectTools []string
+	repeat, jobs                            int
+	stage, output, shard                    string
+	allowMutable, json                      bool
+}
+
+func (m *machineFlags) add(cmd *cobra.Command) {
+	set := cmd.Flags()
+	set.StringVar(&m.runner, "runner", controller.Docker, "`RUNNER` is docker or local")
+	set.BoolVar(&m.unsafeLocal, "unsafe-local", false, "consent to --runner local, which runs plugin code on this machine")
+	set.StringVar(&m.baseImage, "base-image", "", "the Debian `IMAGE` with Node to run in (default: $DSH_TESTKIT_BASE_IMAGE, else the official Node 26 slim image)")
+	set.StringVar(&m.hostResolution, "host-resolution", "release", "resolve the host's dependencies as of its release, or as of today: `WHEN` is release or latest")
+	set.BoolVar(&m.userNamespaces, "allow-user-namespaces", false, "consent to loosening the container of a bwrap leg")
+	complete(cmd, "runner", controller.Docker, controller.Local)
+	complete(cmd, "host-resolution", "release", "latest")
+}
+
+func (f *runFlags) add(cmd *cobra.Command) {
+	set := cmd.Flags()
+	f.set, set.SortFlags = set, false
+	set.StringArrayVar(&f.hosts, "dsh", nil, "an exact host `VERSION`, or latest; repeat it for a matrix (default: the newest working release that the peer ranges allow)")
+	set.StringVar(&f.config, "config", "", "the scenario `FILE` (default: ./dsh-testkit.yaml, else the one in the source directory)")
+	set.StringVar(&f.output, "output", "", "the run directory; `DIR` must be absent or empty (default: .dsh-testkit/runs/<id>)")
+	set.BoolVar(&f.json, "json", false, "print only report.json on standard output")
+	set.StringVar(&f.profile, "profile", "", "the DSH profile's `NAME` (default: web)")
+	set.StringVar(&f.suite, "suite", "", "`SUITE` is quick (one attempt) or full (five)")
+	set.IntVar(&f.repeat, "repeat", 0, "run `N` attempts, 2 to 20; attempts that disagree are flaky")
+	set.StringVar(&f.stage, "case", "", "stop after this `STAGE`, and clean up")
+	set.StringArrayVar(&f.expectRows, "expect-row", nil, "a row `ID` that must be active; repeatable, and replaces the scenario's list")
+	set.StringArrayVar(&f.expectServices, "expect-service", nil, "a service `NAME` that must be provided; likewise")
+	set.StringArrayVar(&f.expectTools, "expect-tool", nil, "a tool `NAME` that must be registered; likewise")
+	set.StringVar(&f.updateFrom, "update-from", "", "the `SOURCE` of an older version, to install and use first")
+	set.StringArrayVar(&f.with, "with", nil, "the `SOURCE` of a companion plugin; repeatable")
+	set.StringSliceVar(&f.sandbox, "sandbox", nil, "a `LIST` of landlock and bwrap, for one leg under each")
+	set.BoolVar(&f.allowMutable, "allow-mutable-source", false, "accept an npm range or tag, a Git branch or tag, or a tarball URL")
+	set.IntVar(&f.jobs, "jobs", 0, "run `N` legs at once (default: from the engine's CPUs and memory)")
+	set.StringVar(&f.shard, "shard", "", "run only part `I/N` of the legs; join the parts with merge")
+	f.machineFlags.add(cmd)
+	complete(cmd, "suite", "quick", "full")
+	complete(cmd, "sandbox", scenario.Landlock, scenario.Bwrap)
+	complete(cmd, "case", stageNames()...)
+}
+
+func complete(cmd *cobra.Command, flag string, values ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag was just added
+}
+
+func stageNames() []string { return asStrings(report.StageOrder) }
+
+func asStrings[T ~string](values []T) []string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return texts
+}
+
+func oneOf(name, value string, valid ...string) error {
+	if slices.Contains(valid, value) {
+		return nil
+	}
+	return fmt.Errorf("%s cannot be %q; %s", name, value, suggest.OneOf(value, valid))
+}
+
+func (m *machineFlags) check() error {
+	err := errors.Join(oneOf("--runner", m.runner, controller.Docker, controller.Local), oneOf("--host-resolution", m.hostResolution, "release", "latest"))
+	if isLocal := m.runner == controller.Local; err == nil && isLocal && !m.unsafeLocal {
+		return errors.New("--runner local runs package scripts and plugin code on this machine, with your rights; add --unsafe-local to consent")
+	} else if err == nil && isLocal && m.baseImage != "" {
+		return errors.New("--base-image has no effect with --runner local")
+	}
+	return err
+}
+
+// newController returns a controller that reports its progress on standard error. done closes both.
+func (a *app) newController(ctx context.Context, m machineFlags) (c *controller.Controller, done func(), err error) {
+	if err := m.check(); err != nil {
+		return nil, nil, err
+	}
+	progress := render.NewProgress(a.Stderr, a.style(a.Stderr))
+	c, err = controller.New(ctx, controller.Options{
+		Environ: a.Environ, Getenv: a.getenv, Version: a.version(), Progress: progress,
+		Runner: m.runner, BaseImage: cmp.Or(m.baseImage, a.getenv("DSH_TESTKIT_BASE_IMAGE")),
+		HostsAsOfToday: m.hostResolution == "latest", UserNamespaces: m.userNamespaces,
+	})
+	return c, func() {
+		progress.Close()
+		c.Close()
+	}, err
+}
+
+// plan checks the flags that are about the run as a whole, and returns a plan with no plugin yet.
+func (f *runFlags) plan() (*controller.Plan, error) {
+	plan := &controller.Plan{Case: report.StageID(f.stage), Jobs: f.jobs, Output: f.output}
+	problems := []error{f.check()}
+	if f.set.Changed("case") {
+		problems = append(problems, oneOf("--case", f.stage, stageNames()...))
+	}
+	if f.set.Changed("repeat") && (f.repeat < minRepeat || f.repeat > maxRepeat) {
+		problems = append(problems, fmt.Errorf("--repeat is %d, and must be from %d to %d", f.repeat, minRepeat, maxRepeat))
+	}
+	if f.set.Changed("jobs") && f.jobs < 1 {
+		problems = append(problems, fmt.Errorf("--jobs is %d, and must be at least 1", f.jobs))
+	}
+	if f.set.Changed("shard") {
+		index, total, _ := strings.Cut(f.shard, "/")
+		plan.Shard, _ = strconv.Atoi(index)
+		plan.Shards, _ = strconv.Atoi(total)
+		if plan.Shard < 1 || plan.Shard > plan.Shards || plan.Shards > maxShards {
+			problems = append(problems, fmt.Errorf("--shard is %q, and must be I/N with I from 1 to N and N at most %d, such as 2/3", f.shard, maxShards))
+		}
+	}
+	for _, flag := range []struct {
+		name, key string
+		value     any
+	}{{"dsh", "dsh.version", anyOf(unique(f.hosts))}, {"suite", "suite", f.suite}, {"profile", "profile", f.profile}, {"sandbox", "sandbox", anyOf(f.sandbox)}} {
+		if f.set.Changed(flag.name) {
+			problems = append(problems, scenario.CheckFlag("--"+flag.name, flag.key, flag.value))
+		}
+	}
+	return plan, errors.Join(problems...)
+}
+
+func anyOf(texts []string) []any {
+	values := make([]any, len(texts))
+	for i, text := range texts {
+		values[i] = text
+	}
+	return values
+}
+
+func unique(texts []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) (repeated bool) {
+		repeated, seen[text] = seen[text], true
+		return repeated
+	})
+}
+
+// words repeats the flags that were given, but for those named and those that only say where the result goes.
+func (f *runFlags) words(except ...string) []string {
+	var words []string
+	except = append(except, "output", "json", "no-color", "jobs", "shard", "resume", "key")
+	f.set.Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			switch {
+			case slices.Contains(except, flag.Name):
+			case flag.Value.Type() != "bool":
+				words = append(words, "--"+flag.Name, value)
+			case value == "true":
+				words = append(words, "--"+flag.Name)
+			}
+		}
+	})
+	return words
+}

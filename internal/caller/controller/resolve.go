@@ -1,0 +1,190 @@
+package controller
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/org/dsh-testkit/internal/caller/cache"
+	"github.com/org/dsh-testkit/internal/caller/registry"
+	"github.com/org/dsh-testkit/internal/caller/source"
+	"github.com/org/dsh-testkit/internal/dsh"
+	"github.com/org/dsh-testkit/internal/shared/manifest"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/suggest"
+	"github.com/org/dsh-testkit/internal/shared/wire"
+)
+
+const (
+	latest = "latest"
+	// Past this many broken releases in a row, something other than the releases is wrong.
+	mostPassedOver = 5
+)
+
+// resolveSource looks an npm spec up. One that does not exist is bad input.
+func (c *Controller) resolveSource(s *source.Source) error {
+	if s.Kind != wire.Npm || s.URL != "" {
+		return nil
+	}
+	version := s.Wanted
+	if s.Mutable {
+		versions, tags, err := c.versions(s.Name)
+		if err != nil {
+			return err
+		}
+		version = cmp.Or(tags[cmp.Or(s.Wanted, latest)], newestInRange(versions, s.Wanted), s.Wanted)
+	}
+	release, err := c.registry.Release(c.ctx, s.Name, version)
+	if errors.Is(err, registry.ErrNotFound) {
+		return c.checkPublished(s.Name, version)
+	} else if err != nil {
+		return err
+	}
+	s.URL, s.Manifest = registry.TarballPath(s.Name, release.Dist.Tarball), release.Manifest
+	return nil
+}
+
+func (c *Controller) versions(name string) ([]string, map[string]string, error) {
+	versions, tags, err := c.registry.Versions(c.ctx, name)
+	switch {
+	case !errors.Is(err, registry.ErrNotFound):
+	case name == dsh.PackageName:
+		err = report.RegistryUnavailable.Errorf("The registry does not have the host, %s.", name)
+	default:
+		err = Invalid(fmt.Errorf("the registry has no package %s", name))
+	}
+	return versions, tags, err
+}
+
+func (c *Controller) checkPublished(name, version string) error {
+	versions, _, err := c.versions(name)
+	if err != nil || slices.Contains(versions, version) {
+		return err
+	}
+	return Invalid(fmt.Errorf("the registry has no version %q of %s; %s", version, name, suggest.OneOf(version, versions)))
+}
+
+func newestFirst(versions []string) []*semver.Version {
+	var parsed []*semver.Version
+	for _, text := range versions {
+		if version, err := semver.StrictNewVersion(text); err == nil {
+			parsed = append(parsed, version)
+		}
+	}
+	slices.SortFunc(parsed, func(a, b *semver.Version) int { return b.Compare(a) })
+	return parsed
+}
+
+func newestInRange(versions []string, wanted string) string {
+	allowed, err := semver.NewConstraint(wanted)
+	for _, version := range newestFirst(versions) {
+		if err == nil && allowed.Check(version) {
+			return version.Original()
+		}
+	}
+	return ""
+}
+
+// hostChoice is a host version, and why newer ones were not used.
+type hostChoice struct {
+	Version    string
+	PassedOver []string
+}
+
+// chooseHosts turns what the scenario says into exact versions.
+func (c *Controller) chooseHosts(p *Plugin) ([]hostChoice, error) {
+	if len(p.Scenario.DSH.Version) == 0 {
+		choice, err := c.newestWorkingHost(p)
+		return []hostChoice{choice}, err
+	}
+	var choices []hostChoice
+	for _, wanted := range p.Scenario.DSH.Version {
+		version, err := c.exactHost(wanted)
+		if _, invalid := errors.AsType[InvalidError](err); invalid {
+			return nil, Invalid(fmt.Errorf("%s%w", p.VersionAt, err))
+		} else if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(choices, func(known hostChoice) bool { return known.Version == version }) {
+			choices = append(choices, hostChoice{Version: version})
+		}
+	}
+	return choices, nil
+}
+
+func (c *Controller) exactHost(wanted string) (string, error) {
+	if wanted == latest {
+		_, tags, err := c.versions(dsh.PackageName)
+		if _, parseErr := semver.StrictNewVersion(tags[latest]); err == nil && parseErr != nil {
+			err = report.RegistryUnavailable.Errorf("The registry has no latest tag for %s.", dsh.PackageName)
+		}
+		return tags[latest], err
+	}
+	entry, err := c.hostEntry(wanted)
+	if err != nil {
+		return "", err
+	}
+	if _, isCached := entry.Peek(c.cache); isCached { // a warm run needs no network
+		return wanted, nil
+	}
+	return wanted, c.checkPublished(dsh.PackageName, wanted)
+}
+
+// suitableHosts lists the releases up to `latest` that the plugin's peer ranges allow, the newest first.
+func (c *Controller) suitableHosts(m *manifest.Manifest) ([]string, error) {
+	versions, tags, err := c.versions(dsh.PackageName)
+	if err != nil {
+		return nil, err
+	}
+	newest, _ := semver.StrictNewVersion(tags[latest])
+	var suitable []string
+	for _, version := range newestFirst(versions) {
+		if (newest == nil || !version.GreaterThan(newest)) && (m == nil || len(m.PeersExcluding(dsh.PackageName, version)) == 0) {
+			suitable = append(suitable, version.Original())
+		}
+	}
+	if len(suitable) == 0 {
+		return nil, Invalid(fmt.Errorf("no DSH release up to %s satisfies the peer ranges in package.json (%s); widen them, or name a host with --dsh",
+			tags[latest], strings.Join(hostPeers(m), ", ")))
+	}
+	return suitable, nil
+}
+
+func hostPeers(m *manifest.Manifest) []string {
+	var peers []string
+	for name, wanted := range cmp.Or(m, &manifest.Manifest{}).PeerDependencies {
+		if strings.HasPrefix(name, dsh.PackageName) {
+			peers = append(peers, name+" "+wanted)
+		}
+	}
+	slices.Sort(peers)
+	return peers
+}
+
+func (c *Controller) newestWorkingHost(p *Plugin) (hostChoice, error) {
+	platform, err := c.platform()
+	if err != nil {
+		return hostChoice{}, err
+	}
+	peers := hostPeers(p.Subject.Manifest)
+	entry := cache.Entry[hostChoice]{
+		Key:   cache.Key("choice", platform.Identity, peers, p.Scenario.Profile, c.HostsAsOfToday),
+		Label: "the default host for " + cmp.Or(strings.Join(peers, ", "), "a plugin with no peer range"), MaxAge: day,
+	}
+	return remembered(c, entry, func() (choice hostChoice, keep bool, err error) {
+		suitable, err := c.suitableHosts(p.Subject.Manifest)
+		for _, choice.Version = range suitable[:min(len(suitable), mostPassedOver)] {
+			_, err = c.prepareGround(choice.Version, p.Scenario.Profile, nil)
+			broken, ok := errors.AsType[report.Finding](err)
+			if !ok || broken.Code != report.HostBroken {
+				break
+			}
+			choice.PassedOver = append(choice.PassedOver, broken.Message)
+		}
+		return choice, true, err
+	})
+}

@@ -1,0 +1,178 @@
+// Package pack turns a source into the tarball that users would install. It runs in the worker.
+package pack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/org/dsh-testkit/internal/container/process"
+	"github.com/org/dsh-testkit/internal/shared/archive"
+	"github.com/org/dsh-testkit/internal/shared/manifest"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/wire"
+	"github.com/org/dsh-testkit/internal/shared/words"
+)
+
+// Download hands the tarball at a path of the registry to consume.
+type Download func(ctx context.Context, path string, consume func(io.Reader) error) error
+
+// Packer packs sources inside one directory of its own.
+type Packer struct {
+	Dir    string
+	Env    []string
+	Runner process.Runner
+	// Registry is the gateway's address, without a final slash.
+	Registry string
+	// PnpmVersion is the version of the pnpm on the PATH.
+	PnpmVersion string
+	Upload      func(name string) (io.ReadCloser, error)
+	Download    Download
+}
+
+// Request names one package to make.
+type Request struct {
+	Source wire.Source
+	// Step prefixes the names of its logs, and is unique in a run.
+	Step string
+	// Build is a script to run first. It must exist, unless BuildIfPresent is set.
+	Build          string
+	BuildIfPresent bool
+}
+
+// job is one request in progress.
+type job struct {
+	*Packer
+	Request
+	pkg       *Package
+	area, out string
+	root      string // the top of the source tree, which is the package's workspace when it has one
+	env       []string
+}
+
+// Pack returns the packed plugin. A fault of the source's is returned as a report.Finding.
+func (p *Packer) Pack(ctx context.Context, request Request) (*Package, error) {
+	area := filepath.Join(p.Dir, request.Step)
+	j := &job{
+		Packer: p, Request: request, area: area, out: filepath.Join(area, "out"), root: filepath.Join(area, "source"),
+		pkg: &Package{Source: request.Source, files: map[string][]byte{}}, env: slices.Clone(p.Env),
+	}
+	if err := os.MkdirAll(j.out, 0o755); err != nil {
+		return nil, err
+	}
+	if err := j.fetch(ctx); err != nil {
+		return nil, err
+	}
+	if j.pkg.dir != "" {
+		if err := j.packTree(ctx); err != nil {
+			return nil, err
+		}
+	}
+	tarballs, _ := filepath.Glob(filepath.Join(j.out, "*.tgz"))
+	if len(tarballs) != 1 {
+		return nil, report.PackFailed.Errorf("Packing %s made %d tarballs instead of one.", request.Source.Input, len(tarballs))
+	}
+	j.pkg.Tarball = tarballs[0]
+	return j.pkg, j.pkg.inspect()
+}
+
+// PackPlain packs a directory of our own whole, without npm.
+func (p *Packer) PackPlain(dir string) (*Package, error) {
+	pkg := &Package{Tarball: filepath.Join(p.Dir, filepath.Base(dir)+".tgz"), dir: dir, files: map[string][]byte{}}
+	if err := archive.WriteTarball(pkg.Tarball, dir); err != nil {
+		return nil, err
+	}
+	return pkg, pkg.inspect()
+}
+
+func (j *job) packTree(ctx context.Context) error {
+	m, err := manifest.Read(filepath.Join(j.pkg.dir, manifest.FileName))
+	if err == nil {
+		err = m.CheckPackable()
+	}
+	if err != nil {
+		finding := report.ManifestInvalid.Errorf("The manifest of %s cannot be used: %v.", j.Source.Input, err)
+		if fault, ok := errors.AsType[*manifest.Error](err); ok {
+			finding = finding.At(j.pkg.At(manifest.FileName, fault.Line))
+		}
+		return finding
+	}
+	if m.Scripts[j.Build] == "" && j.BuildIfPresent {
+		j.Build = ""
+	}
+	if m.Scripts[j.Build] == "" && j.Build != "" {
+		return report.PackFailed.Errorf("subject.build names the script %q, which package.json does not have.", j.Build).
+			WithFix("Name one of the package's scripts in `subject.build`.")
+	}
+	j.warnAboutBuilds(m)
+	pm := j.chooseManager()
+	runsScripts := j.Build != "" || len(packScriptsOf(m)) > 0
+	packsItself := pm.name != npm && needsOwnPack(m)
+	if runsScripts || packsItself {
+		if err := j.restore(ctx, pm, m); err != nil {
+			return err
+		}
+	}
+	if j.Build != "" {
+		if err := j.runScript(ctx, "build", m, j.Build, pm.name, "run", j.Build); err != nil {
+			return err
+		}
+	}
+	if !runsScripts {
+		j.env = append(j.env, process.NoFetchProxy)
+	}
+	return j.runScript(ctx, "pack", m, "", j.packCommand(pm, packsItself, m)...)
+}
+
+func (j *job) packCommand(pm manager, packsItself bool, m *manifest.Manifest) []string {
+	switch {
+	case packsItself && pm.name == pnpm:
+		return []string{pnpm, "pack", "--pack-destination", j.out}
+	case packsItself && pm.berry():
+		return []string{yarn, "pack", "--out", filepath.Join(j.out, "package.tgz")}
+	}
+	argv := []string{npm, "pack", "--loglevel=error", "--pack-destination", j.out}
+	if m.DevEngines != nil {
+		argv = append(argv, "--force") // devEngines may name another manager, and then npm would refuse to pack
+	}
+	return argv
+}
+
+// runScript runs the build or the pack, and blames the script that it ran.
+func (j *job) runScript(ctx context.Context, step string, m *manifest.Manifest, script string, argv ...string) error {
+	outcome, err := j.run(ctx, step, j.pkg.dir, argv...)
+	if err != nil || outcome.OK() {
+		return err
+	}
+	what := fmt.Sprintf("`%s %s`", argv[0], argv[1])
+	if scripts := packScriptsOf(m); script == "" && len(scripts) > 0 {
+		script = scripts[0]
+		what += ", which runs " + strings.Join(scripts, " and ") + ","
+	} else if script != "" {
+		what = "The script " + script
+	}
+	return report.PackFailed.Errorf("%s failed in a clean copy of the source.", what).
+		WithFix("Make it succeed with only the committed files and the declared dependencies. It printed:\n%s", words.Excerpt(outcome.Stderr+"\n"+outcome.Stdout)).
+		At(j.pkg.At(manifest.FileName, m.LineOf("scripts", script)))
+}
+
+func (j *job) run(ctx context.Context, step, dir string, argv ...string) (process.Outcome, error) {
+	return j.Runner.Run(ctx, process.Command{Step: j.Step + "-" + step, Argv: argv, Dir: dir, Env: j.env})
+}
+
+// needsOwnPack reports whether the manifest holds something that only pnpm's or Yarn's pack rewrites.
+func needsOwnPack(m *manifest.Manifest) bool {
+	for _, section := range []map[string]string{m.Dependencies, m.PeerDependencies, m.OptionalDependencies} {
+		for _, wanted := range section {
+			if strings.HasPrefix(wanted, "workspace:") || strings.HasPrefix(wanted, "catalog:") {
+				return true
+			}
+		}
+	}
+	return m.PublishConfig["main"] != nil || m.PublishConfig["exports"] != nil || m.PublishConfig["directory"] != nil
+}

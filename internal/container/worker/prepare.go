@@ -1,0 +1,67 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/org/dsh-testkit/internal/container/process"
+	"github.com/org/dsh-testkit/internal/dsh"
+	"github.com/org/dsh-testkit/internal/shared/archive"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
+	"github.com/org/dsh-testkit/internal/shared/wire"
+	"github.com/org/dsh-testkit/internal/shared/words"
+)
+
+// prepareHost installs the host and streams it out as a tar that unpacks to wire.ToolkitDir.
+func (s *site) prepareHost(ctx context.Context, spec wire.HostSpec) (*wire.HostInfo, error) {
+	s.Toolkit = s.dir("toolkit")
+	info, err := dsh.Install(ctx, s.runner, s.download, s.toolEnv(), s.Toolkit, spec)
+	if err != nil {
+		return nil, err
+	}
+	return info, s.sendLayer(func(tar *archive.Writer) error { return tar.AddTree(wire.ToolkitDir, s.Toolkit, dsh.NeverLoaded) })
+}
+
+func (s *site) sendLayer(fill func(*archive.Writer) error) error {
+	out, err := s.link.Layer()
+	if err != nil {
+		return err
+	}
+	tar := archive.NewWriter(out)
+	if err := fill(tar); err != nil {
+		return err
+	}
+	return errors.Join(tar.Close(), out.Close())
+}
+
+// trySandbox checks that the kernel and the container give a backend what it is built on.
+func (s *site) trySandbox(ctx context.Context, backend string) error {
+	if backend == scenario.Landlock {
+		if err := process.TryLandlock(); err != nil {
+			return report.SandboxUnavailable.Errorf("Landlock is refused: %v.", err)
+		}
+		return nil
+	}
+	argv := []string{"unshare", "--user", "--map-root-user", "--mount", "true"} // it also remounts /, which is what AppArmor denies
+	outcome, err := s.runner.Run(ctx, process.Command{Step: "unshare", Argv: argv, Dir: s.Root, Env: s.toolEnv()})
+	if err == nil && !outcome.OK() {
+		err = report.SandboxUnavailable.Errorf("User namespaces are refused: %s.", strings.TrimSpace(outcome.Stderr))
+	}
+	return err
+}
+
+// defaultRegistry asks npm, with no settings at all, which registry it would use.
+func (s *site) defaultRegistry(ctx context.Context) (string, error) {
+	outcome, err := s.runner.Run(ctx, process.Command{
+		Step: "npm-config", Argv: []string{"npm", "config", "get", "registry"}, Dir: s.dir("tooling/home"),
+		Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir("tooling/home"), "TMPDIR=" + s.dir("tooling/tmp"), "npm_config_update_notifier=false"},
+	})
+	if err == nil && !outcome.OK() {
+		err = fmt.Errorf("npm does not run: %s", words.Excerpt(outcome.Stderr))
+	}
+	return strings.TrimSpace(outcome.Stdout), err
+}
