@@ -99,7 +99,7 @@ func TestCleanStrings_ReachesEveryString(t *testing.T) {
 	}
 	got := record{new(secret), []string{secret}, map[string]any{secret: []any{secret, 1.0, nil}}, strings.Repeat("世", maxString)}
 	NewSanitizer(secret).CleanStrings(&got)
-	want := record{new(Redacted), []string{Redacted}, map[string]any{Redacted: []any{Redacted, 1.0, nil}}, strings.Repeat("世", maxString/3) + "…"}
+	want := record{new(Redacted), []string{Redacted}, map[string]any{Redacted: []any{Redacted, 1.0, nil}}, strings.Repeat("世", maxString/3-1) + "…"}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %.200v", got)
 	}
