@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Gets a machine ready for the make targets. Each part does nothing when its result is already there.
-#   scripts/setup.sh engine   a reachable Docker engine and a base image
+#   scripts/setup.sh engine   a reachable Docker engine and base images
 #   scripts/setup.sh tools    the linters and test tools, in .tools/
 #   scripts/setup.sh browser  Chromium, for the tests that look at a page outside a container
 set -euo pipefail
@@ -8,7 +8,8 @@ cd "$(dirname "$0")/.."
 
 # Both names are also in internal/caller/runner/docker/image.go.
 official_image=node:26-slim
-stand_in_image=dsh-testkit-base:stand-in
+stand_in_prefix=dsh-testkit-base:node
+node_majors=(26 24 22)
 conda_tools=(shellcheck actionlint act nodejs=26)
 # Built here, since it cannot read code for a newer Go than the one that built it.
 linter=github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
@@ -52,26 +53,34 @@ start_engine() {
 }
 
 # As bare as the official slim image (no git, no compiler), so that a missing tool shows here too.
-build_stand_in() (
+build_stand_ins() (
   root_on_debian || stop "cannot pull $official_image: load it, or set DSH_TESTKIT_BASE_IMAGE to a Debian image with Node 26"
   have mmdebstrap || apt_install mmdebstrap
-  say "no image registry answers; building $stand_in_image"
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
   mmdebstrap --quiet --variant=apt bookworm "$work/root"
-  conda_create "$work/root/opt/node" --relocate-prefix /opt/node --always-copy nodejs=26
   for program in node npm npx; do
     ln -s "/opt/node/bin/$program" "$work/root/usr/local/bin/$program"
   done
-  tar -C "$work/root" -c . |
-    docker import --change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' - "$stand_in_image" >/dev/null
+  for major in "$@"; do
+    say "no image registry answers; building $stand_in_prefix$major"
+    rm -rf "$work/root/opt/node"
+    conda_create "$work/root/opt/node" --relocate-prefix /opt/node --always-copy "nodejs=$major"
+    tar -C "$work/root" -c . |
+      docker import --change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' - "$stand_in_prefix$major" >/dev/null
+  done
 )
 
-get_base_image() {
-  if [[ -n ${DSH_TESTKIT_BASE_IMAGE:-} ]] || has_image "$official_image" || has_image "$stand_in_image"; then
+# Where pulling works, dsh-test pulls the other versions of Node when it first needs them.
+get_base_images() {
+  local major missing=()
+  if [[ -n ${DSH_TESTKIT_BASE_IMAGE:-} ]] || has_image "$official_image"; then
     return
   fi
-  docker pull --quiet "$official_image" >/dev/null 2>&1 || build_stand_in
+  for major in "${node_majors[@]}"; do
+    has_image "$stand_in_prefix$major" || missing+=("$major")
+  done
+  ((${#missing[@]} == 0)) || docker pull --quiet "$official_image" >/dev/null 2>&1 || build_stand_ins "${missing[@]}"
 }
 
 get_tools() {
@@ -104,7 +113,7 @@ for part in "$@"; do
   case $part in
     engine)
       start_engine
-      get_base_image
+      get_base_images
       ;;
     tools) get_tools ;;
     browser) get_browser ;;

@@ -137,6 +137,15 @@ func (s *Settings) Registry(name string) string {
 	return cmp.Or(s.values[scope+":registry"], s.values["registry"])
 }
 
+// RegistryIdentity names the registry of a package for a cache key, without credentials. It is "" for npm's own default.
+func (s *Settings) RegistryIdentity(name string) string {
+	address, err := url.Parse(s.Registry(name))
+	if err != nil { // nothing can be fetched from it, so nothing is stored under this name
+		return "unusable"
+	}
+	return strings.ToLower(address.Host) + strings.TrimSuffix(address.Path, "/")
+}
+
 // Authorization returns the header for a URL, from the credentials with the longest matching origin and path.
 func (s *Settings) Authorization(target *url.URL) string {
 	host := strings.TrimSuffix(strings.ToLower(target.Host), map[string]string{"https": ":443", "http": ":80"}[target.Scheme])

@@ -49,6 +49,8 @@ type Worker struct {
 	// Root, Temp and Toolkit are paths as the worker sees them.
 	Root, Temp, Toolkit string
 	ImageID             string
+	// Warnings is what the engine said as it made the container, such as that it did not apply a limit.
+	Warnings []string
 	// Dispose ends the worker and all that it started. ending says how it had ended, in case that was too early.
 	Dispose func(context.Context) (ending string, err error)
 }

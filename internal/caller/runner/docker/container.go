@@ -88,10 +88,11 @@ func (r *Runner) Start(ctx context.Context, spec runner.Spec) (*runner.Worker, e
 		return nil, err
 	}
 	config, host := hardened(imageID, spec)
-	id, err := r.create(ctx, config, host)
+	created, err := r.create(ctx, config, host)
 	if err != nil {
 		return nil, err
 	}
+	id := created.ID
 	// From here on the container must be removed whatever happens to ctx.
 	lifetime, done := context.WithCancel(context.WithoutCancel(ctx))
 	c := &running{Runner: r, id: id, done: done}
@@ -107,22 +108,24 @@ func (r *Runner) Start(ctx context.Context, spec runner.Spec) (*runner.Worker, e
 		_, _ = c.dispose(limited) // the first error says more
 		return nil, fmt.Errorf("start the container: %w", err)
 	}
-	return &runner.Worker{Stream: c.stream, Root: workDir, Temp: tempDir, Toolkit: "/" + wire.ToolkitDir, ImageID: imageID, Dispose: c.dispose}, nil
+	return &runner.Worker{
+		Stream: c.stream, Root: workDir, Temp: tempDir, Toolkit: "/" + wire.ToolkitDir, ImageID: imageID, Warnings: created.Warnings, Dispose: c.dispose,
+	}, nil
 }
 
 // create is not cancelled half-way, since nobody would learn the id of a container that the engine made all the same.
-func (r *Runner) create(ctx context.Context, config *container.Config, host *container.HostConfig) (string, error) {
+func (r *Runner) create(ctx context.Context, config *container.Config, host *container.HostConfig) (container.CreateResponse, error) {
 	if err := context.Cause(ctx); err != nil {
-		return "", err
+		return container.CreateResponse{}, err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute)
 	defer cancel()
 	config.Labels = map[string]string{ownerLabel: thisOwner()}
 	created, err := r.api.ContainerCreate(ctx, config, host, nil, nil, "")
 	if err != nil {
-		return "", fmt.Errorf("create the container: %w", err)
+		return created, fmt.Errorf("create the container: %w", err)
 	}
-	return created.ID, nil
+	return created, nil
 }
 
 // remove tolerates a container that is gone or already going.

@@ -2,6 +2,7 @@ package docker
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -20,10 +21,12 @@ import (
 )
 
 const (
-	// OfficialImage is the default base.
-	OfficialImage = "node:26-slim"
-	// StandInImage is what scripts/setup.sh builds where no image registry answers.
-	StandInImage = "dsh-testkit-base:stand-in"
+	// DefaultNode is the major version of Node in the default base image.
+	DefaultNode = 26
+
+	officialImage = "node:%d-slim"
+	// standInImage is what scripts/setup.sh builds where no image registry answers.
+	standInImage = "dsh-testkit-base:node%d"
 
 	imageRepository = "dsh-testkit"
 	workerPath      = "usr/local/libexec/dsh-test"
@@ -31,7 +34,8 @@ const (
 
 // baseImage prefers what the engine has, so that a warm run needs no network.
 func (r *Runner) baseImage(ctx context.Context) (string, image.InspectResponse, error) {
-	names := []string{OfficialImage, StandInImage}
+	node := cmp.Or(r.Node, DefaultNode)
+	names := []string{fmt.Sprintf(officialImage, node), fmt.Sprintf(standInImage, node)}
 	if r.BaseImage != "" {
 		names = []string{r.BaseImage}
 	}

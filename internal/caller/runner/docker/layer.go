@@ -42,10 +42,11 @@ func (r *Runner) commitLayer(ctx context.Context, parent string, layer runner.La
 		return err
 	}
 	defer content.Close()
-	id, err := r.create(ctx, &container.Config{Image: parent, Entrypoint: []string{"/" + workerPath}, NetworkDisabled: true}, nil)
+	created, err := r.create(ctx, &container.Config{Image: parent, Entrypoint: []string{"/" + workerPath}, NetworkDisabled: true}, nil)
 	if err != nil {
 		return err
 	}
+	id := created.ID
 	defer func() { _ = r.remove(context.WithoutCancel(ctx), id) }() // a later sweep gets it otherwise
 	if err := r.api.CopyToContainer(ctx, id, "/", content, container.CopyToContainerOptions{}); err != nil {
 		return err
