@@ -8,6 +8,9 @@ import "time"
 // FileName is the scenario file that is used when none is named.
 const FileName = "dsh-testkit.yaml"
 
+// NoBuild, as subject.build, says that neither prepublishOnly nor build runs.
+const NoBuild = "none"
+
 // Mode governs an observer or a check.
 type Mode string
 
