@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/org/dsh-testkit/internal/container/pack"
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/suggest"
 )
@@ -44,7 +44,7 @@ var (
 )
 
 // Assemble asks the host for the config that it would boot. plugin is blamed when that fails.
-func (h *Host) Assemble(ctx context.Context, step string, plugin *pack.Package) (*Config, error) {
+func (h *Host) Assemble(ctx context.Context, step string, plugin *facts.Package) (*Config, error) {
 	outcome, err := h.run(ctx, step, "--profile", h.Profile, "--dump-config")
 	if err != nil {
 		return nil, err
@@ -107,7 +107,7 @@ func (c *Config) Keys() []string {
 // Trial is one plugin in one assembled profile. Its methods judge what the probe reports.
 type Trial struct {
 	*Host
-	Plugin *pack.Package
+	Plugin *facts.Package
 	Config *Config
 	// Rows are the rows that the plugin inserts, and ChangedRows the keys of others' that it changes.
 	Rows        []ConfigRow
@@ -117,7 +117,7 @@ type Trial struct {
 }
 
 // NewTrial sorts the config's rows into the baseline's and the plugin's.
-func (h *Host) NewTrial(plugin *pack.Package, config *Config) *Trial {
+func (h *Host) NewTrial(plugin *facts.Package, config *Config) *Trial {
 	t := &Trial{Host: h, Plugin: plugin, Config: config}
 	seen := map[string]bool{}
 	for _, row := range config.Rows {

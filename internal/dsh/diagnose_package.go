@@ -10,7 +10,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/org/dsh-testkit/internal/container/pack"
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/container/process"
 	"github.com/org/dsh-testkit/internal/shared/manifest"
 	"github.com/org/dsh-testkit/internal/shared/report"
@@ -29,7 +29,7 @@ var (
 )
 
 // CheckPackage reads the tarball for what would make the host certain to fail, and returns warnings besides.
-func (h *Host) CheckPackage(plugin *pack.Package) ([]report.Finding, error) {
+func (h *Host) CheckPackage(plugin *facts.Package) ([]report.Finding, error) {
 	var warnings []report.Finding
 	if excluded := h.excludingPeers(plugin); len(excluded) > 0 {
 		warnings = append(warnings, report.PeerExcludesHost.Warnf("The peer range %s of %s excludes DSH %s; newer hosts skip such a bundle.",
@@ -47,7 +47,7 @@ func (h *Host) CheckPackage(plugin *pack.Package) ([]report.Finding, error) {
 	return warnings, nil
 }
 
-func (h *Host) excludingPeers(plugin *pack.Package) []string {
+func (h *Host) excludingPeers(plugin *facts.Package) []string {
 	version, err := semver.NewVersion(h.Version)
 	if err != nil {
 		return nil
@@ -56,7 +56,7 @@ func (h *Host) excludingPeers(plugin *pack.Package) []string {
 }
 
 // notPacked explains a file that the tarball lacks. need says who wants it, and written is how they spell it.
-func notPacked(plugin *pack.Package, need, written, file string) report.Finding {
+func notPacked(plugin *facts.Package, need, written, file string) report.Finding {
 	if plugin.InSource(file) {
 		fix := fmt.Sprintf("Add %q to `files` in package.json.", strings.Split(file, "/")[0])
 		if plugin.Files == nil {
@@ -76,7 +76,7 @@ func notPacked(plugin *pack.Package, need, written, file string) report.Finding 
 	return finding.WithFix("Correct the path, or build the file before packing.")
 }
 
-func (h *Host) diagnoseInstall(plugin *pack.Package, outcome process.Outcome) report.Finding {
+func (h *Host) diagnoseInstall(plugin *facts.Package, outcome process.Outcome) report.Finding {
 	output := outcome.Text()
 	if match := ignoredBuilds.FindStringSubmatch(pnpmCause(output)); match != nil {
 		return buildBlocked(plugin, match[1])
@@ -91,7 +91,7 @@ func (h *Host) diagnoseInstall(plugin *pack.Package, outcome process.Outcome) re
 		WithFix("Make the tarball install with pnpm. It printed:\n%s", words.Excerpt(h.tidy(output))).At(plugin.AtKey("dependencies"))
 }
 
-func buildBlocked(plugin *pack.Package, list string) report.Finding {
+func buildBlocked(plugin *facts.Package, list string) report.Finding {
 	var names []string
 	for spec := range strings.SplitSeq(list, ", ") {
 		names = append(names, nameBeforeSpec.FindString(spec))
@@ -130,12 +130,12 @@ func pnpmCause(output string) string {
 	return words.Cut(strings.TrimSuffix(cause, "."), 600)
 }
 
-func markedManifest(plugin *pack.Package) report.Finding {
+func markedManifest(plugin *facts.Package) report.Finding {
 	return report.ManifestInvalid.Errorf("package.json starts with a byte-order mark, which npm accepts and the host does not.").
 		WithFix("Save package.json as UTF-8 without a byte-order mark.").At(plugin.At(manifest.FileName, 1))
 }
 
-func (h *Host) diagnosePatch(plugin *pack.Package, stderr string) report.Finding {
+func (h *Host) diagnosePatch(plugin *facts.Package, stderr string) report.Finding {
 	if plugin.ManifestHasMark {
 		return markedManifest(plugin)
 	}

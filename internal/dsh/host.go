@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/org/dsh-testkit/internal/container/pack"
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/container/process"
 	"github.com/org/dsh-testkit/internal/shared/manifest"
 	"github.com/org/dsh-testkit/internal/shared/report"
@@ -74,7 +74,7 @@ func (h *Host) run(ctx context.Context, step string, args ...string) (process.Ou
 }
 
 // Add installs a plugin as a user would, under pnpm's default policy but for the builds that are allowed.
-func (h *Host) Add(ctx context.Context, step string, plugin *pack.Package, allowedBuilds []string) error {
+func (h *Host) Add(ctx context.Context, step string, plugin *facts.Package, allowedBuilds []string) error {
 	if h.runsInstallScripts = len(allowedBuilds) > 0; h.runsInstallScripts {
 		if err := h.allowBuilds(ctx, step, plugin, allowedBuilds); err != nil {
 			return err
@@ -95,7 +95,7 @@ func (h *Host) Add(ctx context.Context, step string, plugin *pack.Package, allow
 }
 
 // allowBuilds edits the profile's pnpm settings as users are told to.
-func (h *Host) allowBuilds(ctx context.Context, step string, plugin *pack.Package, names []string) error {
+func (h *Host) allowBuilds(ctx context.Context, step string, plugin *facts.Package, names []string) error {
 	path := filepath.Join(h.profileDir(), "pnpm-workspace.yaml")
 	if _, err := os.Stat(path); err != nil { // any plugin command creates the profile
 		if _, err := h.run(ctx, step+"-profile", "plugin", "--profile", h.Profile, "--version"); err != nil {

@@ -1,11 +1,11 @@
 package pack
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 
 	"github.com/org/dsh-testkit/internal/shared/manifest"
-	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/wire"
 )
 
@@ -18,21 +18,15 @@ func packScriptsOf(m *manifest.Manifest) []string {
 
 // warnAboutBuilds looks at the source before anything has run in it.
 func (j *job) warnAboutBuilds(m *manifest.Manifest) {
-	warn := func(f report.Finding, script string) {
-		j.pkg.Warnings = append(j.pkg.Warnings, f.At(j.pkg.At(manifest.FileName, m.LineOf("scripts", script))))
+	if j.Build == "" {
+		j.pkg.Packing.UnrunBuild = UnrunBuild(m)
 	}
-	if script := UnrunBuild(m); script != "" && j.Build == "" {
-		warn(report.BuildNotRun.Warnf("Packing does not run the script %s, so the test uses whatever it last built.", script).
-			WithFix("Run it from `prepack`, or add to dsh-testkit.yaml:\nsubject:\n  build: %s", script), script)
-	}
-	if j.Source.Kind != wire.Git {
-		return
-	}
-	if entry := m.Export("."); m.Scripts["prepare"] != "" {
-		warn(report.GitNeedsBuild.Warnf("Users who install %s from Git must allow its prepare script, which pnpm blocks by default.", m.Name), "prepare")
-	} else if !j.pkg.InSource(entry) && (j.Build != "" || m.Scripts["prepack"] != "") {
-		delete(j.pkg.files, entry) // it is about to be built
-		warn(report.GitNeedsBuild.Warnf("%s is not committed, so users who install %s from Git need a build, which pnpm blocks by default.", entry, m.Name), "prepack")
+	switch {
+	case j.Source.Kind != wire.Git:
+	case m.Scripts["prepare"] != "":
+		j.pkg.Packing.GitBuild = "prepare"
+	case !exists(filepath.Join(j.dir, m.Export("."))) && (j.Build != "" || m.Scripts["prepack"] != ""):
+		j.pkg.Packing.GitBuild = "prepack"
 	}
 }
 

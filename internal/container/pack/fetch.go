@@ -9,19 +9,15 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/shared/archive"
-	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/wire"
-	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 // fetch leaves either a tarball in j.out or a source tree in j.root.
 func (j *job) fetch(ctx context.Context) error {
 	source := j.Source
 	isTree := source.Kind == wire.Directory || source.Kind == wire.Git
-	if isTree {
-		j.pkg.dir = filepath.Join(j.root, source.Subdir)
-	}
 	switch {
 	case source.Upload != "":
 		upload, err := j.Upload(source.Upload)
@@ -79,6 +75,5 @@ func (j *job) fetchStep(ctx context.Context, step, dir string, argv ...string) e
 	if err != nil || outcome.OK() {
 		return err
 	}
-	return report.SourceUnavailable.Errorf("%s could not be fetched.", j.Source.Input).
-		WithFix("%s It printed:\n%s", report.SourceUnavailable.Entry().Fix, words.Excerpt(outcome.Stderr))
+	return j.stop(facts.PackFailure{Step: facts.FetchSource, Output: outcome.Stderr})
 }

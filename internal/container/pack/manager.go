@@ -59,8 +59,8 @@ func (j *job) chooseManager() manager {
 		m.root = root
 	}
 	isPnpmWorkspace := exists(filepath.Join(j.root, "pnpm-workspace.yaml"))
-	if !isPnpmWorkspace && len(m.root.WorkspaceGlobs()) == 0 && j.pkg.dir != j.root { // a plain folder of a Git source
-		m.dir = j.pkg.dir
+	if !isPnpmWorkspace && len(m.root.WorkspaceGlobs()) == 0 && j.dir != j.root { // a plain folder of a Git source
+		m.dir = j.dir
 		m.root, _ = manifest.Read(filepath.Join(m.dir, manifest.FileName)) // read without error before
 	}
 	m.declared = m.root.PackageManager

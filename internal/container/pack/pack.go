@@ -11,12 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/container/process"
 	"github.com/org/dsh-testkit/internal/shared/archive"
 	"github.com/org/dsh-testkit/internal/shared/manifest"
-	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/wire"
-	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 // Download hands the tarball at a path of the registry to consume.
@@ -49,65 +48,80 @@ type Request struct {
 type job struct {
 	*Packer
 	Request
-	pkg       *Package
+	pkg       *facts.Package
+	dir       string
 	area, out string
 	root      string // the top of the source tree, which is the package's workspace when it has one
 	env       []string
 }
 
-// Pack returns the packed plugin. A fault of the source's is returned as a report.Finding.
-func (p *Packer) Pack(ctx context.Context, request Request) (*Package, error) {
+// errStopped unwinds a job whose facts say why it stopped.
+var errStopped = errors.New("packing stopped")
+
+func (j *job) stop(failure facts.PackFailure) error {
+	j.pkg.Packing.Stop = &failure
+	return errStopped
+}
+
+// Pack always returns a package, whose Packing says how far it got. An error is never the plugin's fault alone.
+func (p *Packer) Pack(ctx context.Context, request Request) (*facts.Package, error) {
 	area := filepath.Join(p.Dir, request.Step)
-	j := &job{
-		Packer: p, Request: request, area: area, out: filepath.Join(area, "out"), root: filepath.Join(area, "source"),
-		pkg: &Package{Source: request.Source, files: map[string][]byte{}}, env: slices.Clone(p.Env),
+	j := &job{Packer: p, Request: request, area: area, out: filepath.Join(area, "out"), root: filepath.Join(area, "source"), env: slices.Clone(p.Env)}
+	if kind := request.Source.Kind; kind == wire.Directory || kind == wire.Git {
+		j.dir = filepath.Join(j.root, request.Source.Subdir)
 	}
+	j.pkg = newPackage(request.Source, j.dir)
+	if err := j.pack(ctx); !errors.Is(err, errStopped) {
+		return j.pkg, err
+	}
+	return j.pkg, nil
+}
+
+func (j *job) pack(ctx context.Context) error {
 	if err := os.MkdirAll(j.out, 0o755); err != nil {
-		return nil, err
+		return err
 	}
 	if err := j.fetch(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	if j.pkg.dir != "" {
+	if j.dir != "" {
 		if err := j.packTree(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	tarballs, _ := filepath.Glob(filepath.Join(j.out, "*.tgz"))
 	if len(tarballs) != 1 {
-		return nil, report.PackFailed.Errorf("Packing %s made %d tarballs instead of one.", request.Source.Input, len(tarballs))
+		return j.stop(facts.PackFailure{Step: facts.InspectTarball, Output: fmt.Sprintf("packing made %d tarballs instead of one", len(tarballs))})
 	}
-	j.pkg.Tarball = tarballs[0]
-	return j.pkg, j.pkg.inspect()
+	return inspect(j.pkg, tarballs[0])
 }
 
 // PackPlain packs a directory of our own whole, without npm.
-func (p *Packer) PackPlain(dir string) (*Package, error) {
-	pkg := &Package{Tarball: filepath.Join(p.Dir, filepath.Base(dir)+".tgz"), dir: dir, files: map[string][]byte{}}
-	if err := archive.WriteTarball(pkg.Tarball, dir); err != nil {
-		return nil, err
+func (p *Packer) PackPlain(dir string) (*facts.Package, error) {
+	pkg, tarball := newPackage(wire.Source{}, dir), filepath.Join(p.Dir, filepath.Base(dir)+".tgz")
+	if err := archive.WriteTarball(tarball, dir); err != nil {
+		return pkg, err
 	}
-	return pkg, pkg.inspect()
+	return pkg, inspect(pkg, tarball)
 }
 
 func (j *job) packTree(ctx context.Context) error {
-	m, err := manifest.Read(filepath.Join(j.pkg.dir, manifest.FileName))
+	m, err := manifest.Read(filepath.Join(j.dir, manifest.FileName))
 	if err == nil {
 		err = m.CheckPackable()
 	}
 	if err != nil {
-		finding := report.ManifestInvalid.Errorf("The manifest of %s cannot be used: %v.", j.Source.Input, err)
+		failure := facts.PackFailure{Step: facts.ReadManifest, Output: err.Error()}
 		if fault, ok := errors.AsType[*manifest.Error](err); ok {
-			finding = finding.At(j.pkg.At(manifest.FileName, fault.Line))
+			failure.Line = fault.Line
 		}
-		return finding
+		return j.stop(failure)
 	}
 	if m.Scripts[j.Build] == "" && j.BuildIfPresent {
 		j.Build = ""
 	}
 	if m.Scripts[j.Build] == "" && j.Build != "" {
-		return report.PackFailed.Errorf("subject.build names the script %q, which package.json does not have.", j.Build).
-			WithFix("Name one of the package's scripts in `subject.build`.")
+		return j.stop(facts.PackFailure{Step: facts.FindScript, Scripts: []string{j.Build}})
 	}
 	j.warnAboutBuilds(m)
 	pm := j.chooseManager()
@@ -145,20 +159,15 @@ func (j *job) packCommand(pm manager, packsItself bool, m *manifest.Manifest) []
 
 // runScript runs the build or the pack, and blames the script that it ran.
 func (j *job) runScript(ctx context.Context, step string, m *manifest.Manifest, script string, argv ...string) error {
-	outcome, err := j.run(ctx, step, j.pkg.dir, argv...)
+	outcome, err := j.run(ctx, step, j.dir, argv...)
 	if err != nil || outcome.OK() {
 		return err
 	}
-	what := fmt.Sprintf("`%s %s`", argv[0], argv[1])
-	if scripts := packScriptsOf(m); script == "" && len(scripts) > 0 {
-		script = scripts[0]
-		what += ", which runs " + strings.Join(scripts, " and ") + ","
-	} else if script != "" {
-		what = "The script " + script
+	failure := facts.PackFailure{Step: facts.MakeTarball, Command: argv[0] + " " + argv[1], Scripts: packScriptsOf(m), Output: outcome.Stderr + "\n" + outcome.Stdout}
+	if script != "" {
+		failure.Step, failure.Scripts = facts.RunScript, []string{script}
 	}
-	return report.PackFailed.Errorf("%s failed in a clean copy of the source.", what).
-		WithFix("Make it succeed with only the committed files and the declared dependencies. It printed:\n%s", words.Excerpt(outcome.Stderr+"\n"+outcome.Stdout)).
-		At(j.pkg.At(manifest.FileName, m.LineOf("scripts", script)))
+	return j.stop(failure)
 }
 
 func (j *job) run(ctx context.Context, step, dir string, argv ...string) (process.Outcome, error) {

@@ -3,20 +3,17 @@ package pack
 import (
 	"context"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/shared/manifest"
-	"github.com/org/dsh-testkit/internal/shared/report"
-	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 var (
 	// Any registry's or mirror's address for a tarball: the package's name, "/-/" and the file.
 	lockedTarball = regexp.MustCompile(`https?://[^"'\s]*?/((?:@[\w.-]+(?:/|%2[fF]))?[\w.-]+)/-/(?:@[\w.-]+/)?([^"'\s#/?]+\.tgz)`)
-	staleLockfile = regexp.MustCompile(`OUTDATED_LOCKFILE|LOCKFILE_CONFIG_MISMATCH|LOCKFILE_BREAKING_CHANGE|NO_LOCKFILE|are in sync|lockfile needs to be updated|YN0028`)
 )
 
 // restore installs the development dependencies, frozen.
@@ -25,15 +22,13 @@ func (j *job) restore(ctx context.Context, pm manager, m *manifest.Manifest) err
 		return err
 	}
 	// Yarn 2 and later run no script before an install.
-	if pm.dir == j.pkg.dir && len(m.DevDependencies)+len(m.Dependencies) == 0 && !pm.berry() {
+	if pm.dir == j.dir && len(m.DevDependencies)+len(m.Dependencies) == 0 && !pm.berry() {
 		return nil
 	}
-	toRoot, _ := filepath.Rel(j.pkg.dir, pm.dir)
-	lockfileAt := j.pkg.At(path.Join(toRoot, pm.lockfile), 0)
+	toRoot, _ := filepath.Rel(j.dir, pm.dir)
+	j.pkg.Packing.Project = facts.PackProject{Manager: pm.name, Root: toRoot, Lockfile: pm.lockfile, Declared: pm.declared, DeclaredLine: pm.root.LineOf("packageManager")}
 	if other := pm.disagreement(); other != "" {
-		return report.LockfileMismatch.Errorf("packageManager is %s, but the lockfile is %s.", pm.declared, other).
-			WithFix("Run `%s install`, commit the lockfile that it writes and delete any other; or correct `packageManager`.", pm.name).
-			At(j.pkg.At(path.Join(toRoot, manifest.FileName), pm.root.LineOf("packageManager")))
+		return j.stop(facts.PackFailure{Step: facts.MatchLockfile, Output: other})
 	}
 	if pm.lockfile != "" {
 		undo, err := j.pointAtGateway(filepath.Join(pm.dir, pm.lockfile))
@@ -44,16 +39,10 @@ func (j *job) restore(ctx context.Context, pm manager, m *manifest.Manifest) err
 	}
 	argv := pm.installCommand()
 	outcome, err := j.run(ctx, "restore", pm.dir, argv...)
-	switch {
-	case err != nil || outcome.OK():
+	if err != nil || outcome.OK() {
 		return err
-	case pm.lockfile != "" && staleLockfile.MatchString(outcome.Text()):
-		return report.LockfileMismatch.Errorf("%s does not match package.json, so `%s` refuses it.", pm.lockfile, strings.Join(argv, " ")).
-			WithFix("Run `%s install` and commit the lockfile. It printed:\n%s", pm.name, words.Excerpt(firstLines(outcome.Text(), 10))).At(lockfileAt)
 	}
-	return report.RestoreFailed.Errorf("Packing needs the development dependencies, and `%s` failed.", strings.Join(argv, " ")).
-		WithFix("Make it succeed in a fresh clone. It printed:\n%s", words.Excerpt(outcome.Text())).
-		At(j.pkg.At(manifest.FileName, m.LineOf("devDependencies")))
+	return j.stop(facts.PackFailure{Step: facts.RestoreDeps, Command: strings.Join(argv, " "), Output: outcome.Text()})
 }
 
 // disagreement describes a lockfile that the declared manager cannot use, or returns "".
@@ -82,9 +71,4 @@ func (j *job) pointAtGateway(lockfile string) (undo func(), err error) {
 	}
 	undo = func() { _ = os.WriteFile(lockfile, text, 0o644) }
 	return undo, os.WriteFile(lockfile, lockedTarball.ReplaceAll(text, []byte(j.Registry+"/$1/-/$2")), 0o644)
-}
-
-func firstLines(text string, count int) string {
-	lines := strings.SplitN(strings.TrimSpace(text), "\n", count+1)
-	return strings.Join(lines[:min(len(lines), count)], "\n")
 }

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
+	"github.com/org/dsh-testkit/internal/container/judge"
 	"github.com/org/dsh-testkit/internal/container/pack"
 	"github.com/org/dsh-testkit/internal/dsh"
 	"github.com/org/dsh-testkit/internal/shared/canary"
 	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/wire"
-	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 func (l *lifecycle) resolve(context.Context) error {
@@ -48,14 +49,14 @@ func (l *lifecycle) packAll(ctx context.Context) (err error) {
 		l.subject, err = packer.PackPlain(dir)
 		return err
 	}
-	if l.subject, err = packer.Pack(ctx, pack.Request{Source: *l.Subject, Step: "package", Build: l.Scenario.Subject.Build}); err != nil {
+	if l.subject, err = packJudged(ctx, packer, pack.Request{Source: *l.Subject, Step: "package", Build: l.Scenario.Subject.Build}); err != nil {
 		return err
 	}
 	if err := l.checkSubject(); err != nil {
 		return err
 	}
 	if l.UpdateFrom != nil {
-		if l.old, err = packer.Pack(ctx, pack.Request{Source: *l.UpdateFrom, Step: "old", Build: l.Scenario.Subject.Build, BuildIfPresent: true}); err != nil {
+		if l.old, err = packJudged(ctx, packer, pack.Request{Source: *l.UpdateFrom, Step: "old", Build: l.Scenario.Subject.Build, BuildIfPresent: true}); err != nil {
 			return l.notTheSubjects(err, report.OldVersionUnusable, "The old version "+l.UpdateFrom.Input)
 		}
 		if l.old.Name != l.subject.Name {
@@ -64,7 +65,7 @@ func (l *lifecycle) packAll(ctx context.Context) (err error) {
 		l.report.Subject.UpdateFrom = l.old.Version
 	}
 	for i, source := range l.With {
-		companion, err := packer.Pack(ctx, pack.Request{Source: source, Step: fmt.Sprintf("with-%d", i+1)})
+		companion, err := packJudged(ctx, packer, pack.Request{Source: source, Step: fmt.Sprintf("with-%d", i+1)})
 		if err == nil {
 			_, err = l.host.CheckPackage(companion)
 		}
@@ -79,15 +80,28 @@ func (l *lifecycle) packAll(ctx context.Context) (err error) {
 	return nil
 }
 
+func packJudged(ctx context.Context, packer *pack.Packer, request pack.Request) (*facts.Package, error) {
+	pkg, err := packer.Pack(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	for _, finding := range judge.PackingFindings(pkg) {
+		if finding.Severity == report.Error {
+			return nil, finding
+		}
+	}
+	return pkg, nil
+}
+
 func (l *lifecycle) checkSubject() error {
 	subject := &l.report.Subject
 	subject.PackageName, subject.PackageVersion, subject.SourceDigest = l.subject.Name, l.subject.Version, l.subject.Digest
 	if l.subject.Commit != "" {
 		subject.GitCommit = &l.subject.Commit
 	}
-	l.summarize("packed %s, %s", l.subject.ID(), words.Count(len(l.subject.Packed), "file"))
+	l.summarize("%s", judge.PackingSummary(l.subject))
 	warnings, err := l.host.CheckPackage(l.subject)
-	for _, warning := range slices.Concat(l.subject.Warnings, warnings) {
+	for _, warning := range slices.Concat(judge.PackingFindings(l.subject), warnings) {
 		if warning.Code != report.GitNeedsBuild || !slices.Contains(l.Scenario.Allow.Builds, l.subject.Name) {
 			l.add(warning)
 		}
@@ -122,7 +136,7 @@ func (l *lifecycle) installFirst(ctx context.Context) error {
 	return nil
 }
 
-func (l *lifecycle) install(ctx context.Context, step string, plugin *pack.Package) error {
+func (l *lifecycle) install(ctx context.Context, step string, plugin *facts.Package) error {
 	if _, err := l.link.Enter(wire.Installing); err != nil {
 		return err
 	}

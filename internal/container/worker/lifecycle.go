@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/org/dsh-testkit/internal/container/pack"
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/container/process"
 	"github.com/org/dsh-testkit/internal/dsh"
 	"github.com/org/dsh-testkit/internal/dsh/page"
@@ -49,8 +49,8 @@ type lifecycle struct {
 	result  wire.Result
 
 	host         *dsh.Host
-	subject, old *pack.Package
-	companions   []*pack.Package
+	subject, old *facts.Package
+	companions   []*facts.Package
 
 	role role
 	// trial is the plugin that is installed now, and live the host while it runs.
