@@ -121,7 +121,7 @@ runs:
       id: restore
       if: steps.plan.outputs.cache-key != ''
       continue-on-error: true
-      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ steps.binary.outputs.cache-root }}/docker/prepared
         key: ${{ steps.plan.outputs.cache-key }}
@@ -139,7 +139,7 @@ runs:
     - name: Save the prepared host
       if: steps.prepare.outputs.prepared == 'true'
       continue-on-error: true
-      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ steps.binary.outputs.cache-root }}/docker/prepared
         key: ${{ steps.plan.outputs.cache-key }}
@@ -176,7 +176,7 @@ runs:
       id: upload
       if: always() && steps.report.outputs.artifact-name != ''
       continue-on-error: true
-      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       with:
         name: ${{ steps.report.outputs.artifact-name }}
         path: ${{ steps.report.outputs.output }}
