@@ -6,8 +6,10 @@ package cache
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -37,9 +39,19 @@ func Root(getenv func(string) string) string {
 // Cache is the cache of one runner. Runners share nothing, since the local one's is open to plugin code.
 type Cache struct{ Dir string }
 
+// encoding gives equal values the same text, keeps an absent list apart from an empty one, and takes any bytes that a program printed.
+var encoding = json.JoinOptions(
+	json.Deterministic(true), json.FormatNilSliceAsNull(true), json.FormatNilMapAsNull(true), jsontext.AllowInvalidUTF8(true),
+	json.WithMarshalers(json.MarshalFunc(func(d time.Duration) ([]byte, error) { return json.Marshal(int64(d)) })),
+	json.WithUnmarshalers(json.UnmarshalFunc(func(text []byte, d *time.Duration) error { return json.Unmarshal(text, (*int64)(d)) })),
+)
+
 // Key names an entry by its kind and all that determines it.
 func Key(kind string, inputs ...any) string {
-	text, _ := json.Marshal(inputs) // plain values
+	text, err := json.Marshal(inputs, encoding)
+	if err != nil { // such inputs must not all share one entry
+		text = []byte(rand.Text())
+	}
 	return fmt.Sprintf("%s-%.16x", kind, sha256.Sum256(text))
 }
 
@@ -63,7 +75,12 @@ func Write(path string, fill func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	partial, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*"+partialSuffix)
+	dir, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	partial, err := os.CreateTemp(dir.Name(), filepath.Base(path)+".*"+partialSuffix)
 	if err != nil {
 		return err
 	}
@@ -71,7 +88,17 @@ func Write(path string, fill func(io.Writer) error) error {
 	if err := errors.Join(fill(partial), partial.Close()); err != nil {
 		return err
 	}
-	return os.Rename(partial.Name(), path)
+	// Unlike os.Rename, this replaces a file that is open on Windows too.
+	return dir.Rename(filepath.Base(partial.Name()), filepath.Base(path))
+}
+
+// open lets Write replace the file meanwhile. On Windows, os.Open would forbid that.
+func open(path string) (*os.File, error) {
+	path, err := filepath.EvalSymlinks(path) // a root follows no link that leaves it
+	if err != nil {
+		return nil, err
+	}
+	return os.OpenInRoot(filepath.Dir(path), filepath.Base(path))
 }
 
 const partialSuffix = ".partial"
@@ -81,15 +108,20 @@ type record struct {
 	Label string
 	Made  time.Time
 	Sum   string
-	Value json.RawMessage
+	Value jsontext.Value
 }
 
 func sum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 func readRecord(path string) (record, bool) {
 	var r record
-	text, err := os.ReadFile(path)
-	return r, err == nil && json.Unmarshal(text, &r) == nil && r.Sum == sum(r.Value)
+	file, err := open(path)
+	if err != nil {
+		return r, false
+	}
+	defer file.Close()
+	err = json.UnmarshalRead(file, &r)
+	return r, err == nil && r.Sum == sum(r.Value)
 }
 
 // Entry describes a JSON value in the prepared folder.
@@ -107,7 +139,7 @@ type Entry[T any] struct {
 func (e Entry[T]) Peek(c Cache) (value T, ok bool) {
 	path := c.Path(Prepared, e.Key+".json")
 	r, ok := readRecord(path)
-	ok = ok && (e.MaxAge == 0 || time.Since(r.Made) < e.MaxAge) && json.Unmarshal(r.Value, &value) == nil && (e.Valid == nil || e.Valid(value))
+	ok = ok && (e.MaxAge == 0 || time.Since(r.Made) < e.MaxAge) && json.Unmarshal(r.Value, &value, encoding) == nil && (e.Valid == nil || e.Valid(value))
 	if !ok {
 		return *new(T), false
 	}
@@ -138,12 +170,12 @@ func (e Entry[T]) Get(ctx context.Context, c Cache, create func() (value T, keep
 
 // Put stores the value.
 func (e Entry[T]) Put(c Cache, value T) error {
-	text, err := json.Marshal(value)
+	text, err := json.Marshal(value, encoding)
 	if err != nil {
 		return err
 	}
 	return Write(c.Path(Prepared, e.Key+".json"), func(w io.Writer) error {
-		return json.NewEncoder(w).Encode(record{Label: e.Label, Made: time.Now(), Sum: sum(text), Value: text})
+		return json.MarshalWrite(w, record{Label: e.Label, Made: time.Now(), Sum: sum(text), Value: text}, encoding)
 	})
 }
 

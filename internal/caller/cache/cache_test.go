@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -62,14 +64,64 @@ func TestGet_FailureIsNotKept(t *testing.T) {
 }
 
 func TestLock_WaitEndsWithTheContext(t *testing.T) {
-	c := Cache{t.TempDir()}
-	unlock, err := c.Lock(t.Context(), "key")
-	must(t, err)
-	defer unlock()
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
-	defer cancel()
-	if _, err := c.Lock(ctx, "key"); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v", err)
+	synctest.Test(t, func(t *testing.T) {
+		c := Cache{t.TempDir()}
+		unlock, err := c.Lock(t.Context(), "key")
+		must(t, err)
+		defer unlock()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if _, err := c.Lock(ctx, "key"); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestKey_SameOnlyForEqualInputs(t *testing.T) {
+	letters := map[string]int{}
+	for i, letter := range strings.Split("abcdefghijklmnop", "") {
+		letters[letter] = i
+	}
+	seen := map[string]any{}
+	for _, input := range []any{letters, time.Second, time.Minute, "a\xff", "b\xff", []string(nil), []string{}} {
+		key := Key("leg", input)
+		if other, taken := seen[key]; taken || key != Key("leg", input) {
+			t.Errorf("the key of %#v changes, or is that of %#v", input, other)
+		}
+		seen[key] = input
+	}
+	if Key("leg", math.NaN(), "a") == Key("leg", math.NaN(), "b") {
+		t.Error("inputs that JSON cannot hold share a key")
+	}
+}
+
+func TestPut_KeepsWhatAProgramPrinted(t *testing.T) {
+	type result struct {
+		Output string
+		Took   time.Duration
+	}
+	c, entry := Cache{t.TempDir()}, Entry[result]{Key: Key("control")}
+	must(t, entry.Put(c, result{"<é\u2028\xff>", time.Second}))
+	if got, _ := entry.Peek(c); got != (result{"<é\u2028\ufffd>", time.Second}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestWrite_ReplacesAFileThatIsBeingRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "entry")
+	var readers []*Sealed
+	contents := []string{"old", "new"}
+	for _, content := range contents {
+		must(t, WriteSealed(path, text(content)))
+		file, err := OpenSealed(path)
+		must(t, err)
+		readers = append(readers, file)
+	}
+	for i, file := range readers {
+		if got, err := io.ReadAll(file); string(got) != contents[i] {
+			t.Errorf("got %q, %v, want %q", got, err, contents[i])
+		}
+		must(t, file.Close())
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
-	"os"
 )
 
 // ErrDamaged says that a file is not what was written.
@@ -33,7 +32,7 @@ type Sealed struct {
 
 // OpenSealed checks a whole file before it hands out any of it.
 func OpenSealed(path string) (*Sealed, error) {
-	file, err := os.Open(path)
+	file, err := open(path)
 	if err != nil {
 		return nil, err
 	}
