@@ -3,8 +3,10 @@ package egress
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -23,13 +25,13 @@ var ErrPrivate = errors.New("the address is not public")
 // Ranges that the standard library calls global, and that reach a provider's or a company's inner network.
 var notPublic = []netip.Prefix{
 	netip.MustParsePrefix("0.0.0.0/8"), netip.MustParsePrefix("100.64.0.0/10"), netip.MustParsePrefix("192.0.0.0/24"),
-	netip.MustParsePrefix("198.18.0.0/15"), netip.MustParsePrefix("240.0.0.0/4"),
+	fakeIPs, netip.MustParsePrefix("240.0.0.0/4"),
 	netip.MustParsePrefix("168.63.129.16/32"), // Azure's platform address, which GitHub's runners can reach
 	netip.MustParsePrefix("::/96"), netip.MustParsePrefix("64:ff9b:1::/48"), netip.MustParsePrefix("2002::/16"), netip.MustParsePrefix("fec0::/10"),
 }
 
-// innerName matches what a proxy may take for its own network: one label, a reserved suffix, or an address such as 0x7f.1.
-var innerName = regexp.MustCompile(`(?i)(^[^.]*|\.(localhost|local|internal|home\.arpa|\d+|0x[0-9a-f]*))\.?$`)
+// innerName matches what a proxy may take for its own network: one label, a reserved suffix, or an address such as 0x7f.1 or ::1.
+var innerName = regexp.MustCompile(`(?i)(^[^.]*|:.*|\.(localhost|local|internal|home\.arpa|\d+|0x[0-9a-f]*))\.?$`)
 
 var nat64 = netip.MustParsePrefix("64:ff9b::/96")
 
@@ -39,6 +41,8 @@ type Guard struct {
 	Connect func(ctx context.Context, address string) (net.Conn, error)
 	// Proxy, when set, returns the caller's proxy for a destination, or nil.
 	Proxy func(*url.URL) (*url.URL, error)
+	// Roots are the CAs that vouch for a public server, or nil for the system's.
+	Roots *x509.CertPool
 	// Trusting lifts the vetting, for a container with no plugin in it: a package mirror may well be private.
 	Trusting bool
 }
@@ -71,6 +75,10 @@ func (g Guard) Dial(ctx context.Context, address string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	return g.open(ctx, address, proxy, addresses)
+}
+
+func (g Guard) open(ctx context.Context, address string, proxy *url.URL, addresses []string) (net.Conn, error) {
 	if proxy != nil {
 		return g.tunnel(ctx, proxy, address)
 	}
@@ -91,14 +99,19 @@ func (g Guard) Vet(ctx context.Context, target *url.URL) (proxy *url.URL, addres
 	if err != nil && !g.Trusting && innerName.MatchString(target.Hostname()) {
 		return nil, nil, fmt.Errorf("%s: %w", target.Hostname(), ErrPrivate)
 	}
-	port := target.Port()
-	if port == "" {
-		port = "80"
+	port := cmp.Or(target.Port(), "80")
+	switch fake := slices.IndexFunc(found, isFake); {
+	case g.Trusting:
+	case fake >= 0:
+		found = found[fake : fake+1] // such a proxy's IPv6 addresses look like those of any private network
+		err = g.vetFake(ctx, target.Hostname(), port, proxy, found[0])
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", target.Hostname(), err)
+		}
+	case slices.ContainsFunc(found, func(address netip.Addr) bool { return !isPublic(address) }):
+		return nil, nil, fmt.Errorf("%s: %w", target.Hostname(), ErrPrivate)
 	}
 	for _, address := range found {
-		if !g.Trusting && !isPublic(address) {
-			return nil, nil, fmt.Errorf("%s: %w", target.Hostname(), ErrPrivate)
-		}
 		addresses = append(addresses, net.JoinHostPort(address.Unmap().String(), port))
 	}
 	return proxy, addresses, nil
