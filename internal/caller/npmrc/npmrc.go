@@ -5,15 +5,12 @@ package npmrc
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/pem"
 	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
@@ -82,7 +79,7 @@ func (s *Settings) read(path string) error {
 	for line := range strings.Lines(string(text)) {
 		key, value := Split(line) // before variables are expanded: a # in a token starts no comment
 		if key, value = s.expand(key), s.expand(value); key == "ca[]" || key == "ca" {
-			found["ca"] += strings.ReplaceAll(value, `\n`, "\n") + "\n"
+			found["ca"] += unescapeLines(value) + "\n"
 		} else if key != "" {
 			found[key] = value
 		}
@@ -143,55 +140,7 @@ func (s *Settings) RegistryIdentity(name string) string {
 	if err != nil { // nothing can be fetched from it, so nothing is stored under this name
 		return "unusable"
 	}
-	return strings.ToLower(address.Host) + strings.TrimSuffix(address.Path, "/")
-}
-
-// Authorization returns the header for a URL, from the credentials with the longest matching origin and path.
-func (s *Settings) Authorization(target *url.URL) string {
-	host := strings.TrimSuffix(strings.ToLower(target.Host), map[string]string{"https": ":443", "http": ":80"}[target.Scheme])
-	return cmp.Or(s.authorizationAt(target.Host, target), s.authorizationAt(host, target))
-}
-
-func (s *Settings) authorizationAt(host string, target *url.URL) string {
-	for place := "//" + host + target.EscapedPath(); len(place) > len("//"); {
-		if header := s.credentials(place + ":"); header != "" {
-			return header
-		}
-		if trimmed, hadSlash := strings.CutSuffix(place, "/"); hadSlash {
-			place = trimmed
-		} else {
-			place = place[:strings.LastIndexByte(place, '/')+1]
-		}
-	}
-	return ""
-}
-
-func (s *Settings) credentials(prefix string) string {
-	switch token, pair, user := s.values[prefix+"_authToken"], s.values[prefix+"_auth"], s.values[prefix+"username"]; {
-	case token != "":
-		return "Bearer " + token
-	case pair != "":
-		return "Basic " + pair
-	case user != "":
-		password, _ := base64.StdEncoding.DecodeString(s.values[prefix+"_password"])
-		return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+string(password)))
-	}
-	return ""
-}
-
-// Secrets lists the credentials, for redaction.
-func (s *Settings) Secrets() []string {
-	var secrets []string
-	for key, value := range s.values {
-		if slices.ContainsFunc([]string{"_authToken", "_auth", "_password"}, func(end string) bool { return strings.HasSuffix(key, end) }) {
-			secrets = append(secrets, value)
-		}
-		if prefix, ok := strings.CutSuffix(key, "_password"); ok { // it is sent joined to the name, and encoded anew
-			_, sent, _ := strings.Cut(s.credentials(prefix), " ")
-			secrets = append(secrets, sent)
-		}
-	}
-	return secrets
+	return Host(address) + strings.TrimSuffix(address.Path, "/")
 }
 
 // Proxy returns the caller's proxy settings.
@@ -202,33 +151,6 @@ func (s *Settings) Proxy() *httpproxy.Config {
 		HTTPSProxy: cmp.Or(s.optional("https-proxy"), s.optional("proxy"), env("HTTPS_PROXY")),
 		NoProxy:    cmp.Or(s.values["noproxy"], env("NO_PROXY")),
 	}
-}
-
-// Certificates returns the CA certificates that the caller trusts besides the system's, as PEM.
-func (s *Settings) Certificates() ([]byte, error) {
-	bundle := certificatesIn([]byte(s.values["ca"]))
-	for _, path := range slices.Compact([]string{s.path("cafile"), s.env["NODE_EXTRA_CA_CERTS"], s.env["SSL_CERT_FILE"]}) {
-		if path == "" {
-			continue
-		}
-		text, err := textfile.Read(path, maxFileBytes)
-		if err != nil && path == s.path("cafile") { // Node passes over the variables' files too
-			return nil, fmt.Errorf("read npm's cafile: %w", err)
-		}
-		bundle = append(bundle, certificatesIn(text)...)
-	}
-	return bundle, nil
-}
-
-// certificatesIn drops all else: the bundle goes into the container, and such a file may hold a private key too.
-func certificatesIn(text []byte) []byte {
-	var kept []byte
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type == "CERTIFICATE" {
-			kept = append(kept, pem.EncodeToMemory(block)...)
-		}
-	}
-	return kept
 }
 
 // Passed returns the variables of the caller's that a worker gets. None is a secret.

@@ -47,7 +47,7 @@ func TestLoad_NeverTheProjectsFile(t *testing.T) {
 	}
 }
 
-func TestAuthorization_OwnOriginAndPathOnly(t *testing.T) {
+func TestCredentials_OwnOriginAndPathOnly(t *testing.T) {
 	s := load(t, map[string]string{".npmrc": `
 //a.example.test/:_authToken=${TOKEN}
 //a.example.test/team/:_auth=dGVhbQ==
@@ -62,11 +62,35 @@ _authToken=unscoped`}, "TOKEN=to#ken")
 		"https://a.example.test.other.test/x": "", "https://other.test//a.example.test/x": "",
 	} {
 		target, _ := url.Parse(address)
-		if got := s.Authorization(target); got != want {
+		if got := s.Credentials(target, &url.URL{Host: "registry.example.test"}).Authorization; got != want {
 			t.Errorf("%s: got %q, want %q", address, got, want)
 		}
 		if _, sent, ok := strings.Cut(want, " "); ok && !slices.Contains(s.Secrets(), sent) {
 			t.Errorf("%q would not be redacted", sent)
+		}
+	}
+}
+
+func TestCredentials_ARegistryLendsItsOwnToItsHost(t *testing.T) {
+	s := load(t, map[string]string{".npmrc": "//a.example.test/npm/:_authToken=registry\n//a.example.test/team/:_authToken=team"})
+	registry, _ := url.Parse("https://a.example.test/npm/")
+	for address, want := range map[string]string{
+		"https://a.example.test/files/x.tgz": "Bearer registry", "https://A.example.test:443/x.tgz": "Bearer registry", "https://a.example.test/team/x.tgz": "Bearer team",
+		"https://a.example.test:8443/npm/x.tgz": "", "https://files.a.example.test/npm/x.tgz": "",
+	} {
+		target, _ := url.Parse(address)
+		if got := s.Credentials(target, registry).Authorization; got != want {
+			t.Errorf("%s: got %q, want %q", address, got, want)
+		}
+	}
+}
+
+func TestRegistryIdentity_HasNoCredentials(t *testing.T) {
+	for setting, want := range map[string]string{
+		"": "", "https://me:secret@A.example.test:443/npm/?token=secret": "a.example.test/npm", "http://a.example.test:4873": "a.example.test:4873",
+	} {
+		if got := load(t, nil, "npm_config_@a:registry="+setting).RegistryIdentity("@a/x"); got != want {
+			t.Errorf("%q gives %q", setting, got)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -27,17 +28,18 @@ func (c *Client) Metadata(ctx context.Context, name, version string, form Form) 
 	return c.metadata(ctx, name, version, form, metadataLife)
 }
 
-func (c *Client) metadataPath(name, version string, form Form) (address, path string, err error) {
-	base, err := c.base(name)
-	address = strings.TrimSuffix(base+strings.Replace(name, "/", "%2f", 1)+"/"+version, "/")
-	return address, c.Cache.Path(cache.Packages, cache.Key("packument", address, form)), err
+// locate returns the address of metadata, and the file that keeps it.
+func (c *Client) locate(base *url.URL, name, version string, form Form) (address, path string) {
+	address = strings.TrimSuffix(base.String()+strings.Replace(name, "/", "%2f", 1)+"/"+version, "/")
+	return address, c.Cache.Path(cache.Packages, cache.Key("packument", address, form))
 }
 
 func (c *Client) metadata(ctx context.Context, name, version string, form Form, life time.Duration) (*Metadata, error) {
-	address, path, err := c.metadataPath(name, version, form)
+	base, err := c.base(name)
 	if err != nil {
 		return nil, err
 	}
+	address, path := c.locate(base, name, version, form)
 	unlock, err := c.lock(ctx, path)
 	if err != nil {
 		return nil, err
@@ -54,14 +56,14 @@ func (c *Client) metadata(ctx context.Context, name, version string, form Form, 
 			header.Set("If-None-Match", old.ETag)
 		}
 	}
-	err = c.get(ctx, name, address, header, func(response *http.Response) error {
+	err = c.get(ctx, download{what: name, address: address, registry: base, header: header, consume: func(response *http.Response) error {
 		fresh, content := stamp{time.Now(), response.Header.Get("ETag"), response.Header.Get("Content-Type")}, io.Reader(response.Body)
 		if response.StatusCode == http.StatusNotModified && header.Get("If-None-Match") != "" {
 			fresh.ETag, fresh.Type, content = old.ETag, old.Type, old
 		}
 		c.stored.Store(true)
 		return cache.WriteSealed(path, func(w io.Writer) error { return writeMetadata(w, fresh, content) })
-	})
+	}})
 	if err != nil {
 		return nil, err
 	}

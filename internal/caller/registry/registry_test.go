@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/netip"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/org/dsh-testkit/internal/caller/cache"
@@ -49,6 +49,11 @@ func wantRequests(t *testing.T, server *registrytest.Server, want ...string) {
 	if got := server.Requests(); !slices.Equal(got, want) {
 		t.Errorf("the server got %q, want %q", got, want)
 	}
+}
+
+func isFault(err error, saying string) bool {
+	fault, ok := errors.AsType[*registry.Fault](err)
+	return ok && strings.Contains(fault.Error(), saying)
 }
 
 func cached(c *registry.Client) []string {
@@ -87,8 +92,6 @@ func TestTarball_FaultCachesNothing(t *testing.T) {
 			then(r)
 		}
 	}
-	var all sync.WaitGroup // not t.Parallel, which would let only a few wait between attempts at once
-	defer all.Wait()
 	for name, c := range map[string]struct {
 		handler http.HandlerFunc
 		want    string
@@ -105,15 +108,12 @@ func TestTarball_FaultCachesNothing(t *testing.T) {
 		"empty":     {registrytest.Text(""), "(3 attempts)"},
 	} {
 		for filesBefore, broken := range []string{"/a", tarballPath} {
-			server := registrytest.New(t)
-			server.Handle(broken, c.handler)
-			client := server.NewClient(t)
-			if c.want == "stalled" {
-				client.Stall = 300 * time.Millisecond
-			}
-			all.Go(func() {
+			synctest.Test(t, func(t *testing.T) {
+				server := registrytest.NewInMemory(t)
+				server.Handle(broken, c.handler)
+				client := server.NewClient(t)
 				err := fetch(t, client, "a", path.Base(tarballPath))
-				if _, isFault := errors.AsType[*registry.Fault](err); !isFault || !strings.Contains(err.Error(), c.want) || len(cached(client)) != filesBefore {
+				if !isFault(err, c.want) || len(cached(client)) != filesBefore {
 					t.Errorf("%s at %s: got %v, and cached %q", name, broken, err, cached(client))
 				}
 				server.Handle(broken, nil)
@@ -123,14 +123,65 @@ func TestTarball_FaultCachesNothing(t *testing.T) {
 	}
 }
 
-func TestTarball_RetriesAPassingFault(t *testing.T) {
-	server := registrytest.New(t)
-	server.Handle(tarballPath, func(w http.ResponseWriter, _ *http.Request) {
-		server.Handle(tarballPath, nil)
-		w.WriteHeader(http.StatusServiceUnavailable)
+// busyOnce answers one request for the path with a 429.
+func busyOnce(server *registrytest.Server, path, retryAfter string) {
+	server.Handle(path, func(w http.ResponseWriter, _ *http.Request) {
+		server.Handle(path, nil)
+		w.Header().Set("Retry-After", retryAfter)
+		w.WriteHeader(http.StatusTooManyRequests)
 	})
-	mustFetch(t, server.NewClient(t), "a")
-	wantRequests(t, server, "/a", tarballPath, tarballPath)
+}
+
+func TestTarball_RetriesWhenTheRegistrySays(t *testing.T) {
+	// The fake clock starts with the year 2000.
+	for retryAfter, want := range map[string]time.Duration{
+		"": 250 * time.Millisecond, "soon": 250 * time.Millisecond, "30": 30 * time.Second, "Sat, 01 Jan 2000 00:01:30 GMT": 90 * time.Second,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			server, start := registrytest.NewInMemory(t), time.Now()
+			busyOnce(server, tarballPath, retryAfter)
+			mustFetch(t, server.NewClient(t), "a")
+			wantRequests(t, server, "/a", tarballPath, tarballPath)
+			if waited := time.Since(start); waited != want {
+				t.Errorf("Retry-After %q: waited %s", retryAfter, waited)
+			}
+		})
+	}
+}
+
+func TestTarball_APauseHoldsForOtherPackages(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := registrytest.NewInMemory(t)
+		busyOnce(server, "/a", "30")
+		client := server.NewClient(t)
+		var legs sync.WaitGroup
+		defer legs.Wait()
+		for _, name := range []string{"a", "b"} {
+			legs.Go(func() { mustFetch(t, client, name) })
+			time.Sleep(14 * time.Second)
+		}
+		wantRequests(t, server, "/a")
+	})
+}
+
+func TestTarball_ALongPauseIsAFault(t *testing.T) {
+	server := registrytest.New(t)
+	busyOnce(server, "/a", "3600")
+	if err := fetch(t, server.NewClient(t), "a", path.Base(tarballPath)); !isFault(err, "left alone for 1h") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTarball_MetadataThatOnlyNodeWouldRead(t *testing.T) {
+	server := registrytest.New(t)
+	server.Handle("/a", registrytest.Text(strings.NewReplacer(
+		`"latest"`, `"odd":1,"latest"`, `"main"`, "\"main\":\"\xff\",\"main\"", `"tarball"`, `"shasum":7,"tarball"`,
+	).Replace(registrytest.Metadata(server.URL+tarballPath))))
+	client := server.NewClient(t)
+	mustFetch(t, client, "a")
+	if _, tags, err := client.Versions(t.Context(), "a"); tags["latest"] != "1.0.0" {
+		t.Errorf("got %q, %v", tags, err)
+	}
 }
 
 func TestTarball_NotFound(t *testing.T) {
@@ -167,21 +218,27 @@ func TestTarball_TokenStaysWithItsOrigin(t *testing.T) {
 	wantRequests(t, storage, "/stored.tgz")
 }
 
+func TestTarball_OutsideTheRegistrysPathGetsItsToken(t *testing.T) {
+	server := registrytest.New(t)
+	server.Handle("/npm/a", registrytest.Text(registrytest.Metadata(server.URL+"/files/a-1.0.0.tgz")))
+	mustFetch(t, server.NewClient(t, "npm_config_registry="+server.URL+"/npm", strings.Replace(server.Token("first"), "/:", "/npm/:", 1)), "a")
+	wantRequests(t, server, "/npm/a Bearer first", "/files/a-1.0.0.tgz Bearer first")
+}
+
 func TestTarball_AddressFromMetadataIsVetted(t *testing.T) {
-	for resolved, public := range map[string]bool{"203.0.113.7": true, "10.0.0.7": false} {
-		server, storage := registrytest.New(t), registrytest.New(t)
-		server.Handle("/a", registrytest.Text(registrytest.Metadata("http://files.example.test/a-1.0.0.tgz")))
-		client := server.NewClient(t, server.Token("first"), "npm_config_//files.example.test/:_authToken=only-over-tls")
-		client.Guard.Resolve = func(context.Context, string) ([]netip.Addr, error) {
-			return []netip.Addr{netip.MustParseAddr(resolved)}, nil
-		}
-		client.Guard.Connect = func(context.Context, string) (net.Conn, error) {
-			return net.Dial("tcp", storage.Listener.Addr().String())
-		}
-		if err := fetch(t, client, "a", "a-1.0.0.tgz"); (err == nil) != public {
-			t.Errorf("%s: got %v", resolved, err)
-		}
-		wantRequests(t, storage, map[bool][]string{true: {"/a-1.0.0.tgz"}}[public]...)
+	for resolved, want := range map[string][]string{"203.0.113.7": {"/a-1.0.0.tgz"}, "10.0.0.7": nil} {
+		synctest.Test(t, func(t *testing.T) {
+			server := registrytest.NewInMemory(t)
+			server.Handle("/a", registrytest.Text(registrytest.Metadata("http://files.example.test/a-1.0.0.tgz")))
+			client := server.NewClient(t, "npm_config_//example.com/:_authToken=first", "npm_config_//files.example.test/:_authToken=only-over-tls")
+			client.Guard.Resolve = func(context.Context, string) ([]netip.Addr, error) {
+				return []netip.Addr{netip.MustParseAddr(resolved)}, nil
+			}
+			if err := fetch(t, client, "a", "a-1.0.0.tgz"); (err == nil) != (want != nil) {
+				t.Errorf("%s: got %v", resolved, err)
+			}
+			wantRequests(t, server, append([]string{"/a Bearer first"}, want...)...)
+		})
 	}
 }
 

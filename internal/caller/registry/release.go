@@ -2,7 +2,8 @@ package registry
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"slices"
 	"time"
 
@@ -11,9 +12,9 @@ import (
 
 // Release is one version of a package.
 type Release struct {
-	*manifest.Manifest `json:"-"`
-	Version            string `json:"-"`
-	Dist               struct{ Tarball, Integrity, Shasum string }
+	*manifest.Manifest
+	Version string
+	Dist    struct{ Tarball, Integrity, Shasum string }
 
 	text []byte
 }
@@ -42,11 +43,12 @@ func (c *Client) Release(ctx context.Context, name, version string) (*Release, e
 
 // find looks in stored metadata of any age first, since a release never changes, and then asks the registry.
 func (c *Client) find(ctx context.Context, name string, form Form, version string, orElse func(*Release) bool) (*Release, error) {
+	base, err := c.base(name)
+	if err != nil {
+		return nil, err
+	}
 	for _, stored := range slices.Compact([]Form{form, Full}) {
-		_, path, err := c.metadataPath(name, "", stored)
-		if err != nil {
-			return nil, err
-		}
+		_, path := c.locate(base, name, "", stored)
 		if metadata, err := openMetadata(path); err == nil {
 			if release, err := metadata.takeRelease(version, orElse); err == nil {
 				return release, nil
@@ -71,7 +73,12 @@ func (m *Metadata) takeRelease(version string, orElse func(*Release) bool) (*Rel
 		offset, size := found.Spans[i][0], found.Spans[i][1]
 		release := &Release{Version: found.Versions[i], text: make([]byte, size)}
 		_, err := m.ReadAt(release.text, offset)
-		_ = json.Unmarshal(release.text, release) // a field of the wrong type stays empty
+		var fields struct {
+			Dist jsontext.Value `json:"dist"`
+		}
+		_ = json.Unmarshal(release.text, &fields, asNodeReads) // a release that is no object has no tarball
+		dist := stringMembers(fields.Dist)
+		release.Dist.Tarball, release.Dist.Integrity, release.Dist.Shasum = dist["tarball"], dist["integrity"], dist["shasum"]
 		return release, err
 	}
 	if i := slices.Index(found.Versions, version); i >= 0 {

@@ -4,15 +4,17 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/binary"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"io"
 	"time"
 
-	"encoding/json/jsontext"
-
 	"github.com/org/dsh-testkit/internal/caller/cache"
 )
+
+// asNodeReads accepts all that the package managers do.
+var asNodeReads = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // Metadata is a stored answer of the registry. Reading it yields the JSON as it came.
 //
@@ -21,7 +23,7 @@ type Metadata struct {
 	*io.SectionReader
 	io.Closer
 	stamp
-	appendix *json.Decoder
+	appendix *jsontext.Decoder
 }
 
 type stamp struct {
@@ -48,8 +50,8 @@ func openMetadata(path string) (*Metadata, error) {
 	var length int64
 	m := &Metadata{Closer: file}
 	if err = binary.Read(io.NewSectionReader(file, file.Size()-lengthBytes, lengthBytes), binary.BigEndian, &length); err == nil {
-		m.SectionReader, m.appendix = io.NewSectionReader(file, 0, length), json.NewDecoder(io.NewSectionReader(file, length, file.Size()))
-		err = m.appendix.Decode(&m.stamp)
+		m.SectionReader, m.appendix = io.NewSectionReader(file, 0, length), jsontext.NewDecoder(io.NewSectionReader(file, length, file.Size()))
+		err = json.UnmarshalDecode(m.appendix, &m.stamp)
 	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
@@ -60,26 +62,26 @@ func openMetadata(path string) (*Metadata, error) {
 // readIndex can be called once.
 func (m *Metadata) readIndex() (index, error) {
 	var found index
-	err := m.appendix.Decode(&found)
+	err := json.UnmarshalDecode(m.appendix, &found)
 	return found, err
 }
 
 // writeMetadata refuses what is no JSON object, such as a proxy's error page or half an answer.
 func writeMetadata(w io.Writer, s stamp, content io.Reader) error {
 	out := bufio.NewWriterSize(w, 64<<10)
-	decoder := jsontext.NewDecoder(io.TeeReader(content, out), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(io.TeeReader(content, out), asNodeReads)
 	found, err := scan(decoder)
 	if diskErr := out.Flush(); diskErr != nil { // the decoder takes it for a gap in the JSON
 		return diskErr
 	}
 	if _, malformed := errors.AsType[*jsontext.SyntacticError](err); malformed || errors.Is(err, errNotOneObject) {
-		return transient{error: errors.New("the answer is not JSON")}
+		return transient{errors.New("the answer is not JSON")}
 	} else if err != nil {
 		return err
 	}
 	length := decoder.InputOffset() + int64(len(decoder.UnreadBuffer()))
-	appendix := json.NewEncoder(out)
-	return errors.Join(appendix.Encode(s), appendix.Encode(found), binary.Write(out, binary.BigEndian, length), out.Flush())
+	appendix := jsontext.NewEncoder(out, asNodeReads)
+	return errors.Join(json.MarshalEncode(appendix, s), json.MarshalEncode(appendix, found), binary.Write(out, binary.BigEndian, length), out.Flush())
 }
 
 var errNotOneObject = errors.New("not one JSON object")
@@ -99,7 +101,7 @@ func scan(decoder *jsontext.Decoder) (index, error) {
 		}
 		value, err := decoder.ReadValue()
 		if name == "dist-tags" {
-			_ = json.Unmarshal(value, &found.Tags) // a tag of the wrong type stays empty
+			found.Tags = stringMembers(value)
 		}
 		return err
 	})
@@ -110,6 +112,19 @@ func scan(decoder *jsontext.Decoder) (index, error) {
 		return found, nil
 	}
 	return found, cmp.Or(err, errNotOneObject)
+}
+
+// stringMembers returns the members of an object that are strings, so that one of another type does not hide the rest.
+func stringMembers(object jsontext.Value) map[string]string {
+	var members map[string]any
+	_ = json.Unmarshal(object, &members, asNodeReads) // what is no object has none
+	found := map[string]string{}
+	for name, value := range members {
+		if text, ok := value.(string); ok {
+			found[name] = text
+		}
+	}
+	return found
 }
 
 // eachMember reads an object. visit reads the value of each name.

@@ -40,7 +40,7 @@ func (c *Client) Tarball(ctx context.Context, name, file string) (*cache.Sealed,
 	if err != nil {
 		return nil, err
 	}
-	stored := c.Cache.Path(cache.Packages, cache.Key("tarball", base, name, file))
+	stored := c.Cache.Path(cache.Packages, cache.Key("tarball", base.String(), name, file))
 	unlock, err := c.lock(ctx, stored)
 	if err != nil {
 		return nil, err
@@ -54,9 +54,12 @@ func (c *Client) Tarball(ctx context.Context, name, file string) (*cache.Sealed,
 	if err != nil {
 		return nil, err
 	}
-	err = c.get(ctx, name+"@"+release.Version, release.Dist.Tarball, http.Header{"Accept-Encoding": {"identity"}}, func(response *http.Response) error {
-		c.stored.Store(true)
-		return cache.WriteSealed(stored, func(w io.Writer) error { return release.copyVerified(w, response.Body) })
+	err = c.get(ctx, download{
+		what: name + "@" + release.Version, address: release.Dist.Tarball, registry: base, header: http.Header{"Accept-Encoding": {"identity"}},
+		consume: func(response *http.Response) error {
+			c.stored.Store(true)
+			return cache.WriteSealed(stored, func(w io.Writer) error { return release.copyVerified(w, response.Body) })
+		},
 	})
 	if err != nil {
 		return nil, err
@@ -73,7 +76,7 @@ func (r *Release) copyVerified(to io.Writer, from io.Reader) error {
 		return err
 	}
 	if !bytes.Equal(digest.Sum(nil), want) {
-		return transient{error: errors.New("it served wrong bytes, which do not match the checksum")}
+		return transient{errors.New("it served wrong bytes, which do not match the checksum")}
 	}
 	return nil
 }

@@ -1,12 +1,16 @@
-// Package registrytest is an npm registry on loopback, for tests.
+// Package registrytest is an npm registry for tests.
 package registrytest
 
 import (
 	"context"
 	"crypto/sha512"
+	"crypto/tls"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
+	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -56,13 +60,34 @@ type Server struct {
 	mu       sync.Mutex
 	handlers map[string]http.HandlerFunc
 	requests []string
+	dial     func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
-// New starts a server that ends with the test.
+// New starts a server on loopback that ends with the test.
 func New(t testing.TB) *Server {
-	s := &Server{handlers: map[string]http.HandlerFunc{}}
-	s.Server = httptest.NewServer(s)
-	t.Cleanup(s.Close)
+	s := newServer(t)
+	s.Start()
+	return s
+}
+
+// NewTLS is New with a certificate that nobody trusts.
+func NewTLS(t testing.TB, config *tls.Config) *Server {
+	s := newServer(t)
+	s.TLS, s.Config.ErrorLog = config, log.New(io.Discard, "", 0)
+	s.StartTLS()
+	return s
+}
+
+// NewInMemory starts a server for testing/synctest. Every connection of its clients leads to it.
+func NewInMemory(t testing.TB) *Server {
+	s := newServer(t)
+	s.dial = s.Client().Transport.(*http.Transport).DialContext
+	return s
+}
+
+func newServer(t testing.TB) *Server {
+	s := &Server{handlers: map[string]http.HandlerFunc{}, dial: new(net.Dialer).DialContext}
+	s.Server = httptest.NewTestServer(t, s)
 	return s
 }
 
@@ -116,6 +141,9 @@ func (s *Server) NewClient(t testing.TB, environ ...string) *registry.Client {
 	if err != nil {
 		t.Fatal(err)
 	}
-	offline := egress.Guard{Resolve: func(context.Context, string) ([]netip.Addr, error) { return nil, errors.New("no such host") }}
+	offline := egress.Guard{
+		Resolve: func(context.Context, string) ([]netip.Addr, error) { return nil, errors.New("no such host") },
+		Connect: func(ctx context.Context, address string) (net.Conn, error) { return s.dial(ctx, "tcp", address) },
+	}
 	return &registry.Client{Settings: settings, Cache: cache.Cache{Dir: t.TempDir()}, Guard: offline, Stall: time.Minute}
 }
