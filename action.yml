@@ -12,8 +12,17 @@ inputs:
   dsh-version:
     description: An exact host version or `latest`; several, split by commas or spaces, give a grid. It overrides the scenario.
     default: ''
+  node-version:
+    description: A major version of Node, 22, 24 or 26; several, split by commas or spaces, give a grid. It overrides the scenario.
+    default: ''
+  build:
+    description: A package script to run before packing, or `none` to run neither `prepublishOnly` nor `build`. It overrides the scenario.
+    default: ''
+  timeout-minutes:
+    description: A limit for the whole run. Unlike a step's own `timeout-minutes`, it keeps the report and the evidence.
+    default: ''
   config:
-    description: The scenario file. By default `dsh-testkit.yaml`, in the workspace or else in the plugin.
+    description: The scenario file. By default `dsh-testkit.yaml`, in the workspace or in the plugin; where both have one, name it here.
     default: ''
   output:
     description: The run directory, which must be absent or empty. By default a new one under `runner.temp`.
@@ -102,6 +111,9 @@ runs:
         DSH_TESTKIT_MATRIX: ${{ toJSON(matrix) }}
         INPUT_PLUGIN: ${{ inputs.plugin }}
         INPUT_DSH_VERSION: ${{ inputs.dsh-version }}
+        INPUT_NODE_VERSION: ${{ inputs.node-version }}
+        INPUT_BUILD: ${{ inputs.build }}
+        INPUT_TIMEOUT_MINUTES: ${{ inputs.timeout-minutes }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_OUTPUT: ${{ inputs.output }}
         INPUT_ARGS: ${{ inputs.args }}

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -136,6 +137,14 @@ func machineFault(err error) error {
 		return nil
 	}
 	return exitError{report.InfrastructureError, err.Error()}
+}
+
+// printed judges a write to standard output. A reader that has seen enough, as `head` has, is no fault.
+func printed(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return machineFault(err)
 }
 
 // explained gives an error of the controller's its exit code and, unless the input is bad, its remedy.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -27,8 +28,12 @@ const (
 
 // machineFlags say where plugins run. No scenario can set them.
 type machineFlags struct {
-	runner, baseImage, hostResolution string
-	unsafeLocal, userNamespaces       bool
+	runner         controller.RunnerName
+	hostResolution controller.Resolution
+	baseImage      string
+	// timeout is 0 for no limit.
+	timeout                     time.Duration
+	unsafeLocal, userNamespaces bool
 }
 
 // runFlags are the flags of the commands that run plugins.
@@ -36,30 +41,34 @@ type runFlags struct {
 	machineFlags
 	set *pflag.FlagSet
 
-	config, suite, profile, updateFrom      string
-	hosts, with, sandbox                    []string
-	expectRows, expectServices, expectTools []string
-	repeat, jobs                            int
-	stage, output, shard                    string
-	allowMutable, json                      bool
+	config, suite, profile, updateFrom, build string
+	hosts, with, sandbox                      []string
+	expectRows, expectServices, expectTools   []string
+	nodes                                     []int
+	repeat, jobs                              int
+	stage, output, shard                      string
+	allowMutable, json                        bool
 }
 
 func (m *machineFlags) add(cmd *cobra.Command) {
 	set := cmd.Flags()
-	set.StringVar(&m.runner, "runner", controller.Docker, "`RUNNER` is docker or local")
+	set.StringVar((*string)(&m.runner), "runner", string(controller.Docker), "`RUNNER` is docker or local")
 	set.BoolVar(&m.unsafeLocal, "unsafe-local", false, "consent to --runner local, which runs plugin code on this machine")
-	set.StringVar(&m.baseImage, "base-image", "", "the Debian `IMAGE` with Node to run in (default: $DSH_TESTKIT_BASE_IMAGE, else the official Node 26 slim image)")
-	set.StringVar(&m.hostResolution, "host-resolution", "release", "resolve the host's dependencies as of its release, or as of today: `WHEN` is release or latest")
+	set.StringVar(&m.baseImage, "base-image", "", "the Debian `IMAGE` with Node to run in (default: $DSH_TESTKIT_BASE_IMAGE, else the official slim image of the chosen Node)")
+	set.StringVar((*string)(&m.hostResolution), "host-resolution", string(controller.AsOfRelease), "resolve the host's dependencies as of its release, or as of today: `WHEN` is release or latest")
 	set.BoolVar(&m.userNamespaces, "allow-user-namespaces", false, "consent to loosening the container of a bwrap leg")
-	complete(cmd, "runner", controller.Docker, controller.Local)
-	complete(cmd, "host-resolution", "release", "latest")
+	set.DurationVar(&m.timeout, "timeout", 0, "stop the whole run after this `DURATION`, such as 15m, and keep its report (default: no limit)")
+	complete(cmd, "runner", asStrings(controller.RunnerNames)...)
+	complete(cmd, "host-resolution", asStrings(controller.Resolutions)...)
 }
 
 func (f *runFlags) add(cmd *cobra.Command) {
 	set := cmd.Flags()
 	f.set, set.SortFlags = set, false
 	set.StringArrayVar(&f.hosts, "dsh", nil, "an exact host `VERSION`, or latest; repeat it for a matrix (default: the newest working release that the peer ranges allow)")
-	set.StringVar(&f.config, "config", "", "the scenario `FILE` (default: ./dsh-testkit.yaml, else the one in the source directory)")
+	set.Func("node", "a `MAJOR` version of Node: 22, 24 or 26; repeat it for a matrix (default: the newest that engines.node allows)", f.addNodes)
+	set.StringVar(&f.config, "config", "", "the scenario `FILE` (default: dsh-testkit.yaml, here or in the source directory; needed where both have one)")
+	set.StringVar(&f.build, "build", "", "the package `SCRIPT` to run before packing, or none to run neither prepublishOnly nor build")
 	set.StringVar(&f.output, "output", "", "the run directory; `DIR` must be absent or empty (default: .dsh-testkit/runs/<id>)")
 	set.BoolVar(&f.json, "json", false, "print only report.json on standard output")
 	set.StringVar(&f.profile, "profile", "", "the DSH profile's `NAME` (default: web)")
@@ -81,6 +90,17 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	complete(cmd, "case", stageNames()...)
 }
 
+func (f *runFlags) addNodes(list string) error {
+	for text := range strings.SplitSeq(list, ",") {
+		major, err := strconv.Atoi(strings.TrimSpace(text))
+		if err != nil {
+			return fmt.Errorf("give only the major version, such as %d", scenario.DefaultNode)
+		}
+		f.nodes = unique(append(f.nodes, major))
+	}
+	return nil
+}
+
 func complete(cmd *cobra.Command, flag string, values ...string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag was just added
 }
@@ -95,15 +115,18 @@ func asStrings[T ~string](values []T) []string {
 	return texts
 }
 
-func oneOf(name, value string, valid ...string) error {
+func oneOf[T ~string](name string, value T, valid ...T) error {
 	if slices.Contains(valid, value) {
 		return nil
 	}
-	return fmt.Errorf("%s cannot be %q; %s", name, value, suggest.OneOf(value, valid))
+	return fmt.Errorf("%s cannot be %q; %s", name, value, suggest.OneOf(string(value), asStrings(valid)))
 }
 
 func (m *machineFlags) check() error {
-	err := errors.Join(oneOf("--runner", m.runner, controller.Docker, controller.Local), oneOf("--host-resolution", m.hostResolution, "release", "latest"))
+	err := errors.Join(oneOf("--runner", m.runner, controller.RunnerNames...), oneOf("--host-resolution", m.hostResolution, controller.Resolutions...))
+	if m.timeout < 0 {
+		return fmt.Errorf("--timeout is %s, and must not be negative", m.timeout)
+	}
 	if isLocal := m.runner == controller.Local; err == nil && isLocal && !m.unsafeLocal {
 		return errors.New("--runner local runs package scripts and plugin code on this machine, with your rights; add --unsafe-local to consent")
 	} else if err == nil && isLocal && m.baseImage != "" {
@@ -117,15 +140,20 @@ func (a *app) newController(ctx context.Context, m machineFlags) (c *controller.
 	if err := m.check(); err != nil {
 		return nil, nil, err
 	}
+	cancel := func() {}
+	if m.timeout > 0 {
+		ctx, cancel = context.WithTimeout(ctx, m.timeout)
+	}
 	progress := render.NewProgress(a.Stderr, a.style(a.Stderr))
 	c, err = controller.New(ctx, controller.Options{
 		Environ: a.Environ, Getenv: a.getenv, Version: a.version(), Progress: progress,
 		Runner: m.runner, BaseImage: cmp.Or(m.baseImage, a.getenv("DSH_TESTKIT_BASE_IMAGE")),
-		HostsAsOfToday: m.hostResolution == "latest", UserNamespaces: m.userNamespaces,
+		HostResolution: m.hostResolution, UserNamespaces: m.userNamespaces,
 	})
 	return c, func() {
 		progress.Close()
 		c.Close()
+		cancel()
 	}, err
 }
 
@@ -153,7 +181,10 @@ func (f *runFlags) plan() (*controller.Plan, error) {
 	for _, flag := range []struct {
 		name, key string
 		value     any
-	}{{"dsh", "dsh.version", anyOf(unique(f.hosts))}, {"suite", "suite", f.suite}, {"profile", "profile", f.profile}, {"sandbox", "sandbox", anyOf(f.sandbox)}} {
+	}{
+		{"dsh", "dsh.version", anyOf(unique(f.hosts))}, {"node", "node", anyOf(f.nodes)}, {"sandbox", "sandbox", anyOf(f.sandbox)},
+		{"suite", "suite", f.suite}, {"profile", "profile", f.profile}, {"build", "subject.build", f.build},
+	} {
 		if f.set.Changed(flag.name) {
 			problems = append(problems, scenario.CheckFlag("--"+flag.name, flag.key, flag.value))
 		}
@@ -161,30 +192,39 @@ func (f *runFlags) plan() (*controller.Plan, error) {
 	return plan, errors.Join(problems...)
 }
 
-func anyOf(texts []string) []any {
-	values := make([]any, len(texts))
-	for i, text := range texts {
-		values[i] = text
+func anyOf[T any](items []T) []any {
+	values := make([]any, len(items))
+	for i, item := range items {
+		values[i] = item
 	}
 	return values
 }
 
-func unique(texts []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(texts), func(text string) (repeated bool) {
-		repeated, seen[text] = seen[text], true
+func asNumerals(numbers []int) (texts []string) {
+	for _, number := range numbers {
+		texts = append(texts, strconv.Itoa(number))
+	}
+	return texts
+}
+
+func unique[T comparable](items []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(slices.Clone(items), func(item T) (repeated bool) {
+		repeated, seen[item] = seen[item], true
 		return repeated
 	})
 }
 
-// words repeats the flags that were given, but for those named and those that only say where the result goes.
+// words repeats the flags that were given, but for those named and those that do not bear on a leg's result.
 func (f *runFlags) words(except ...string) []string {
 	var words []string
-	except = append(except, "output", "json", "no-color", "jobs", "shard", "resume", "key")
+	except = append(except, "output", "json", "no-color", "jobs", "shard", "resume", "key", "timeout")
 	f.set.Visit(func(flag *pflag.Flag) {
 		values := []string{flag.Value.String()}
 		if list, ok := flag.Value.(pflag.SliceValue); ok {
 			values = list.GetSlice()
+		} else if flag.Name == "node" {
+			values = asNumerals(f.nodes)
 		}
 		for _, value := range values {
 			switch {

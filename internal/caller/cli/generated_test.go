@@ -64,6 +64,8 @@ func TestDocs_ListEveryFinding(t *testing.T) {
 			title := "Faults of the machinery"
 			if entry := byGroup[group][0]; entry.Allowable {
 				title = "Faults and warnings that can be allowed"
+			} else if entry.Verdict != "" {
+				title = "The verdict " + string(entry.Verdict)
 			} else if entry.Kind == "" {
 				title = "Gaps"
 			} else if entry.Kind.BlamesPlugin() {
@@ -142,6 +144,8 @@ func valuesOf(field *jsonschema.Schema) string {
 		return "list of " + valuesOf(field.Items)
 	case field.Minimum != "":
 		return fmt.Sprintf("%s to %s", field.Minimum, field.Maximum)
+	case field.If != nil && field.Else.Enum != nil:
+		return valuesOf(field.Else) + ", or a list"
 	case field.If != nil:
 		return "text or list"
 	}

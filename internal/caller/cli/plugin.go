@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,15 +31,18 @@ type request struct {
 
 // plugin joins the source, its scenario and the flags. It is never nil, so that a bad entry of a batch can be reported.
 func (f *runFlags) plugin(r request) (*controller.Plugin, error) {
-	p := &controller.Plugin{Scenario: scenario.Default(), VersionAt: "--dsh: "}
+	p := &controller.Plugin{Scenario: scenario.Default(), VersionAt: "--dsh: ", NodeAt: "--node: "}
 	words := []string{"dsh-test"}
-	p.Command = func(hosts, sandboxes []string) string {
-		all := slices.Concat(words, f.words("dsh", "sandbox"))
-		for _, host := range hosts {
+	p.Command = func(on controller.Matrix) string {
+		all := slices.Concat(words, f.words("dsh", "node", "sandbox"))
+		for _, host := range on.Hosts {
 			all = append(all, "--dsh", host)
 		}
-		if len(sandboxes) > 0 {
-			all = append(all, "--sandbox", strings.Join(sandboxes, ","))
+		for _, major := range asNumerals(on.Nodes) {
+			all = append(all, "--node", major)
+		}
+		if len(on.Sandboxes) > 0 {
+			all = append(all, "--sandbox", strings.Join(on.Sandboxes, ","))
 		}
 		return shellescape.QuoteCommand(all)
 	}
@@ -72,55 +74,11 @@ func (f *runFlags) plugin(r request) (*controller.Plugin, error) {
 		if !f.set.Changed("dsh") {
 			p.VersionAt = file.Errorf("dsh.version", "").Error()
 		}
+		if !f.set.Changed("node") {
+			p.NodeAt = file.Errorf("node", "").Error()
+		}
 	}
 	return p, f.override(p)
-}
-
-func (f *runFlags) findScenario(r request, subject *source.Source) (*scenario.File, error) {
-	path := f.config
-	var dirs []string
-	if r.scenarioHere {
-		dirs = append(dirs, ".")
-	}
-	if subject != nil && subject.Kind == wire.Directory && !r.noScenario {
-		dirs = append(dirs, source.Display(subject.Path))
-	}
-	for _, dir := range dirs {
-		if path != "" {
-			break
-		}
-		candidate := filepath.Join(dir, scenario.FileName)
-		if real, err := source.Real(candidate); err == nil {
-			// A pull request can make it a link, and errors quote what they read.
-			if path, err = candidate, source.CheckConfined(real, dir); err != nil {
-				return nil, fmt.Errorf("%s is a link: %w", candidate, err)
-			}
-		} else if _, err := os.Stat(strings.TrimSuffix(candidate, "aml") + "ml"); err == nil {
-			return nil, fmt.Errorf("%s would be ignored: rename it to %s, or name it with --config", filepath.Join(dir, "dsh-testkit.yml"), scenario.FileName)
-		}
-	}
-	if path == "" {
-		return nil, nil
-	}
-	file, err := scenario.Load(path)
-	if err != nil {
-		return nil, err
-	}
-	return file, checkAllowances(file)
-}
-
-func checkAllowances(file *scenario.File) error {
-	var problems []error
-	for i, allowance := range file.Allow.Findings {
-		key := fmt.Sprintf("allow.findings.%d.code", i)
-		switch entry := report.Code(allowance.Code).Entry(); {
-		case entry.Code == "":
-			problems = append(problems, file.Errorf(key, "unknown finding code %.80q; %s", allowance.Code, suggest.OneOf(allowance.Code, asStrings(report.Codes()))))
-		case !entry.Allowable:
-			problems = append(problems, file.Errorf(key, "%s cannot be allowed: the lifecycle stops at it, so the rest would go untested", entry.Code))
-		}
-	}
-	return errors.Join(problems...)
 }
 
 // openSources parses the subject, the old version and the companions, each from its flag or else from the scenario.
@@ -152,14 +110,26 @@ func (f *runFlags) openSources(p *controller.Plugin, file *scenario.File) error 
 	for i, input := range s.With {
 		p.With = append(p.With, open(fmt.Sprintf("with.%d", i), input, len(f.with) > 0))
 	}
-	if m := p.Subject.Manifest; s.Subject.Build != "" && p.Subject.Kind == wire.Directory && m != nil && m.Scripts[s.Subject.Build] == "" {
-		problem := fmt.Sprintf("package.json has no script %q", s.Subject.Build)
-		if scripts := slices.Sorted(maps.Keys(m.Scripts)); len(scripts) > 0 {
-			problem += "; " + suggest.OneOf(s.Subject.Build, scripts)
-		}
+	s.Subject.Build = cmp.Or(f.build, s.Subject.Build)
+	if problem := missingScript(s.Subject.Build, p.Subject); problem != "" && f.build != "" {
+		problems = append(problems, errors.New("--build: "+problem))
+	} else if problem != "" {
 		problems = append(problems, file.Errorf("subject.build", "%s", problem))
 	}
 	return errors.Join(problems...)
+}
+
+// missingScript says that a directory lacks the build script, or gives "".
+func missingScript(script string, subject *source.Source) string {
+	m := subject.Manifest
+	if script == "" || script == scenario.NoBuild || subject.Kind != wire.Directory || m == nil || m.Scripts[script] != "" {
+		return ""
+	}
+	problem := fmt.Sprintf("package.json has no script %q", script)
+	if scripts := slices.Sorted(maps.Keys(m.Scripts)); len(scripts) > 0 {
+		problem += "; " + suggest.OneOf(script, scripts)
+	}
+	return problem
 }
 
 // override applies the flags that stand for keys of the scenario.
@@ -180,6 +150,9 @@ func (f *runFlags) override(p *controller.Plugin) error {
 				return strings.HasPrefix(key, list.key) || strings.HasPrefix(list.key, key+".")
 			})
 		}
+	}
+	if len(f.nodes) > 0 {
+		s.Node = f.nodes
 	}
 	p.Attempts = f.repeat
 	switch {

@@ -1,7 +1,8 @@
 package cli
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"text/tabwriter"
@@ -25,14 +26,14 @@ func (a *app) explainCommand() *cobra.Command {
 				for _, code := range report.Codes() {
 					_, _ = fmt.Fprintf(table, "%s\t%s\n", code, code.Entry().Meaning)
 				}
-				return table.Flush()
+				return printed(table.Flush())
 			}
 			if err := oneOf("the code", args[0], codes...); err != nil {
 				return err
 			}
 			entry := report.Code(args[0]).Entry()
 			_, err := fmt.Fprintf(a.Stdout, "%s\n\n%s\n\nFix: %s\n\n%s\n", entry.Code, entry.Meaning, entry.Fix, consequence(entry))
-			return err
+			return printed(err)
 		},
 	}
 }
@@ -40,6 +41,8 @@ func (a *app) explainCommand() *cobra.Command {
 // consequence says what a code does to the verdict.
 func consequence(entry report.Entry) string {
 	switch {
+	case entry.Verdict != "":
+		return fmt.Sprintf("It makes the verdict %s (exit %d), and cannot be allowed.", entry.Verdict, entry.Verdict.ExitCode())
 	case entry.Allowable:
 		return "The lifecycle goes on past it. As an error it fails the run (exit 1), unless `allow.findings` accepts it."
 	case entry.Kind == "":
@@ -61,16 +64,15 @@ func (a *app) schemaCommand() *cobra.Command {
 			if err := oneOf("the schema", name, cmd.ValidArgs...); err != nil {
 				return err
 			}
-			return writeSchema(a.Stdout, name)
+			return printed(writeSchema(a.Stdout, name))
 		},
 	}
 }
 
 func writeSchema(w io.Writer, name string) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
+	schema := scenario.Schema
 	if name == "report" {
-		return encoder.Encode(report.Schema())
+		schema = report.Schema
 	}
-	return encoder.Encode(scenario.Schema())
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  ")), schema())
 }

@@ -43,9 +43,9 @@ func (a *app) renderCommand() *cobra.Command {
 				return err
 			}
 			if formats[format] == "" {
-				return machineFault(render.Terminal(a.Stdout, stored, dir, a.style(a.Stdout)))
+				return printed(render.Terminal(a.Stdout, stored, dir, a.style(a.Stdout)))
 			}
-			return machineFault(rundir.Project(a.Stdout, formats[format], stored, dir))
+			return printed(rundir.Project(a.Stdout, formats[format], stored, dir))
 		},
 	}
 	cmd.Flags().StringVar(&format, "format", "terminal", "`FORMAT` is terminal, markdown, junit, html or json")

@@ -12,6 +12,7 @@ import (
 	"github.com/org/dsh-testkit/internal/caller/rundir"
 	"github.com/org/dsh-testkit/internal/caller/source"
 	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
 	"github.com/org/dsh-testkit/internal/shared/suggest"
 )
 
@@ -36,6 +37,9 @@ Exit codes: 0 passed, 1 failed, 2 bad input, 3 engine, registry or host at fault
 			plan, err := flags.singlePlan(args)
 			if err != nil {
 				return withCommandHint(cmd, args, err)
+			}
+			if unused := flags.unusedScenario(plan.Plugins[0], args); unused != "" {
+				_, _ = fmt.Fprintf(a.Stderr, "Note: %s is not used, since ./%s names that plugin.\n", render.Line(unused), scenario.FileName)
 			}
 			result, dir, err := a.run(cmd.Context(), flags.machineFlags, plan)
 			if err != nil {
@@ -106,8 +110,8 @@ func (a *app) show(result *report.Report, dir string, asJSON bool) error {
 	} else {
 		err = render.Terminal(a.Stdout, result, dir, a.style(a.Stdout))
 	}
-	if err != nil || result.Verdict == report.Passed {
-		return machineFault(err)
+	if err = printed(err); err != nil || result.Verdict == report.Passed {
+		return err
 	}
 	return exitError{verdict: result.Verdict}
 }
@@ -132,10 +136,11 @@ func (a *app) prepareCommand() *cobra.Command {
 				return explained(c, c.Prepare(plan))
 			}
 			key, err := c.CacheKey(plan)
-			if err == nil {
-				_, err = fmt.Fprintln(a.Stdout, key)
+			if err != nil {
+				return explained(c, err)
 			}
-			return explained(c, err)
+			_, err = fmt.Fprintln(a.Stdout, key)
+			return printed(err)
 		},
 	}
 	flags.add(cmd)

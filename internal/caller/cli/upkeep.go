@@ -49,8 +49,8 @@ func (a *app) printf(format string, args ...any) { _, _ = fmt.Fprintf(a.Stdout, 
 
 // forEachRunner visits the cache of each runner, Docker's last.
 func (a *app) forEachRunner(ctx context.Context, visit func(*controller.Controller) error) error {
-	for _, name := range []string{controller.Local, controller.Docker} {
-		c, done, err := a.newController(ctx, machineFlags{runner: name, unsafeLocal: true, hostResolution: "release"})
+	for _, name := range []controller.RunnerName{controller.Local, controller.Docker} {
+		c, done, err := a.newController(ctx, machineFlags{runner: name, unsafeLocal: true, hostResolution: controller.AsOfRelease})
 		if err != nil {
 			return err
 		}
@@ -99,7 +99,7 @@ func (a *app) listCache(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return table.Flush()
+	return printed(table.Flush())
 }
 
 func size(bytes int64) string {

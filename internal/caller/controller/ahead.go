@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/org/dsh-testkit/internal/caller/cache"
+	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/scenario"
 	"github.com/org/dsh-testkit/internal/shared/wire"
 )
@@ -19,11 +20,20 @@ func (c *Controller) Prepare(plan *Plan) error {
 	for _, l := range expand(plan) {
 		err := l.plugin.Err
 		if err == nil {
-			_, err = c.prepareGround(l.DSH, l.plugin.Scenario.Profile, c.layersAhead(l.plugin))
+			err = c.prepareWhole(l)
 		}
 		first = cmp.Or(first, err) // one broken host must not keep the others of a matrix out of the cache
 	}
 	return first
+}
+
+// prepareWhole fails on a layer that a run would do without, since a cache that is saved under its key is never completed.
+func (c *Controller) prepareWhole(l *leg) error {
+	s, err := c.baseFor(l.node).prepareSetup(l.DSH, l.plugin.Scenario.Profile, c.layersAhead(l.plugin))
+	if why := s.missing[wire.Browser]; err == nil && why != "" && c.Runner == Docker {
+		return report.EngineUnavailable.Errorf("%s, so the cache is not complete.", why).WithFix("Let this machine reach that mirror, then prepare again.")
+	}
+	return err
 }
 
 // layersAhead includes bwrap whenever there is consent, since only a run shows whether the plugin confines children.
@@ -36,28 +46,33 @@ func (c *Controller) layersAhead(p *Plugin) []wire.Layer {
 
 // CacheKey names what Prepare would make, without making it.
 func (c *Controller) CacheKey(plan *Plan) (string, error) {
-	platform, err := c.platform()
-	if err != nil {
-		return "", err
-	}
-	facts := []any{platform.Identity, platform.WorkerDigest}
-	if c.HostsAsOfToday {
+	facts := []any{c.hostRegistries()}
+	if c.HostResolution == AsOfToday {
 		facts = append(facts, time.Now().UTC().Format(time.DateOnly))
 	}
 	for _, p := range plan.Plugins {
 		if err := c.resolveSource(p.Subject); err != nil {
 			return "", err
 		}
+		nodes, err := c.chooseNodes(p)
+		if err != nil {
+			return "", err
+		}
+		identities, err := c.identities(nodes)
+		if err != nil {
+			return "", err
+		}
 		versions := slices.Clone(p.Scenario.DSH.Version)
 		if at := slices.Index(versions, latest); at >= 0 {
-			versions[at], err = c.exactHost(latest)
+			versions[at], err = c.anyBase().exactHost(latest)
 		} else if len(versions) == 0 {
 			versions, err = c.suitableHosts(p.Subject.Manifest)
 		}
 		if err != nil {
 			return "", err
 		}
-		facts = append(facts, versions, p.Scenario.Profile, c.layersAhead(p))
+		facts = append(facts, identities, versions, p.Scenario.Profile, c.layersAhead(p))
 	}
-	return cache.Key("dsh-testkit", facts), nil
+	platform, err := c.anyBase().platform()
+	return cache.Key("dsh-testkit", platform.WorkerDigest, facts), err
 }

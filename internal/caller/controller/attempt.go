@@ -39,6 +39,9 @@ type attempt struct {
 	report *report.Report
 	// stage is the one that has begun and not yet been reported.
 	stage report.Stage
+	// warnings are the controller's own findings.
+	warnings   []report.Finding
+	lacksLayer bool
 }
 
 // attempt runs one leg. Whatever goes wrong, it returns a whole report, with the evidence so far on disk.
@@ -54,15 +57,15 @@ func (r *run) attempt(l *leg, task, inputs string) *report.Report {
 		var scenarioJSON []byte
 		a.report, scenarioJSON = r.newReport(l, started)
 		a.store.SaveExact(rundir.ScenarioFile, scenarioJSON)
-		if inputs != "" {
-			a.store.SaveExact(inputsFile, []byte(inputs))
-		}
 		result, err := a.execute(layers)
 		if err == nil && result.Needs != "" && !slices.Contains(layers, result.Needs) {
 			layers = append(layers, result.Needs)
 			if err = a.discardEvidence(); err == nil {
 				continue
 			}
+		}
+		if inputs != "" && !a.lacksLayer { // --resume tries such a leg again
+			a.store.SaveExact(inputsFile, []byte(inputs))
 		}
 		a.conclude(result, err)
 		return a.report
@@ -108,15 +111,19 @@ func (a *attempt) execute(layers []wire.Layer) (*wire.Result, error) {
 		return nil, Invalid(err)
 	}
 	a.begin(report.InstallDSH)
-	g, err := a.prepareGround(a.leg.DSH, p.Scenario.Profile, layers)
-	a.describeHost(g.host.Host)
+	b := a.baseFor(a.leg.node)
+	s, err := b.prepareSetup(a.leg.DSH, p.Scenario.Profile, layers)
+	a.describeHost(s.host.Host)
+	if err == nil {
+		err = a.checkGivenNode()
+	}
 	if err != nil {
 		return nil, err
 	}
-	lifecycle.Control, lifecycle.Layers, lifecycle.Missing = g.control, g.layers, g.missing
+	lifecycle.Control, lifecycle.Layers, lifecycle.Missing, a.lacksLayer = s.control, s.layers, s.missing, len(s.missing) > 0
 	limits := p.Scenario.Timeouts
 	j := &job{
-		spec: a.specOf(g), cleanup: limits.Cleanup.Duration(), limit: (limits.Overall + limits.Cleanup).Duration() + workerSlack,
+		spec: a.specOf(s), cleanup: limits.Cleanup.Duration(), limit: (limits.Overall + limits.Cleanup).Duration() + workerSlack,
 		gateway: gateway.Config{Allowed: p.Scenario.Allow.Network, Canary: canary.New(a.canary)},
 		session: wire.Session{
 			Job: wire.Job{Lifecycle: lifecycle}, Event: a.absorb, Evidence: a.store.Save,
@@ -128,7 +135,8 @@ func (a *attempt) execute(layers []wire.Layer) (*wire.Result, error) {
 			},
 		},
 	}
-	result, err := a.do(j)
+	result, err := b.do(j)
+	a.warnAboutEngine(j.warnings)
 	a.report.Environment.ImageID = j.imageID
 	return result, err
 }
@@ -136,21 +144,21 @@ func (a *attempt) execute(layers []wire.Layer) (*wire.Result, error) {
 func (a *attempt) openSources(lifecycle *wire.Lifecycle) (map[string]source.Upload, error) {
 	uploads := map[string]source.Upload{}
 	for i, s := range a.leg.plugin.sources() {
-		told, upload, err := s.Open(a.realDir())
+		opened, upload, err := s.Open(a.realDir())
 		if err != nil {
 			return nil, err
 		}
 		if upload != nil {
-			told.Upload = fmt.Sprint("source-", i)
-			uploads[told.Upload] = upload
+			opened.Upload = fmt.Sprint("source-", i)
+			uploads[opened.Upload] = upload
 		}
 		switch s {
 		case a.leg.plugin.Subject:
-			lifecycle.Subject = &told
+			lifecycle.Subject = &opened
 		case a.leg.plugin.UpdateFrom:
-			lifecycle.UpdateFrom = &told
+			lifecycle.UpdateFrom = &opened
 		default:
-			lifecycle.With = append(lifecycle.With, told)
+			lifecycle.With = append(lifecycle.With, opened)
 		}
 	}
 	return uploads, nil
@@ -180,10 +188,10 @@ func (a *attempt) absorb(event wire.Event) {
 	if seen == nil {
 		return
 	}
-	r.Stages, r.Inventory, r.Residue, r.Network = seen.Stages, seen.Inventory, seen.Residue, seen.Network
-	r.Findings = append(slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return !isAboutHost(f) }), seen.Findings...)
+	r.Stages, r.Findings, r.Inventory, r.Residue, r.Network = seen.Stages, seen.Findings, seen.Inventory, seen.Residue, seen.Network
 	r.ObserverCoverage, r.CheckCoverage, r.Environment.Sandbox = seen.ObserverCoverage, seen.CheckCoverage, seen.Environment.Sandbox
 	seen.Subject.Input, seen.Subject.Kind, seen.Subject.Mutable = r.Subject.Input, r.Subject.Kind, r.Subject.Mutable
+	seen.Subject.NodeRange = cmp.Or(r.Subject.NodeRange, seen.Subject.NodeRange) // only the worker reads the manifest of a remote source
 	if seen.Subject.PackageName != "" {
 		r.Subject = seen.Subject
 	}
@@ -197,7 +205,7 @@ func (a *attempt) conclude(result *wire.Result, err error) {
 	} else if err == nil && len(r.Stages) != len(report.StageOrder) {
 		err = report.WorkerLost.Errorf("The worker ended after %d of the stages.", len(r.Stages))
 	}
-	if failure, ok := errors.AsType[unprepared](err); ok {
+	if failure, ok := errors.AsType[preparationError](err); ok {
 		for name, log := range failure.logs {
 			if name = path.Dir(name) + "/prepare-" + path.Base(name); len(log) > 0 {
 				a.store.Save(name, bytes.NewReader(log))
@@ -211,7 +219,9 @@ func (a *attempt) conclude(result *wire.Result, err error) {
 		a.fail(a.Explain(err))
 	} else {
 		a.warnAboutRun(result)
+		a.excuseExcludedNode()
 	}
+	r.Findings = append(r.Findings, a.warnings...)
 	r.Artifacts, r.Verdict, r.EndedAt = saved, report.VerdictOf(r.Stages), time.Now().UTC()
 	if _, invalid := errors.AsType[InvalidError](err); invalid {
 		r.Verdict = report.Invalid
@@ -222,7 +232,7 @@ func (a *attempt) conclude(result *wire.Result, err error) {
 	a.store.CleanStrings(r)
 }
 
-// fail charges a fault of the machinery to the stage that was under way.
+// fail charges a fault of the machinery to the stage that was under gate.
 func (a *attempt) fail(finding report.Finding) {
 	r := a.report
 	at := slices.Index(report.StageOrder, a.stage.ID)

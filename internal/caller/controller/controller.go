@@ -5,11 +5,8 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/org/dsh-testkit/internal/caller/cache"
@@ -19,14 +16,31 @@ import (
 	"github.com/org/dsh-testkit/internal/caller/runner"
 	"github.com/org/dsh-testkit/internal/caller/runner/docker"
 	"github.com/org/dsh-testkit/internal/caller/runner/local"
-	"github.com/org/dsh-testkit/internal/shared/report"
 )
+
+// RunnerName says where workers run.
+type RunnerName string
 
 // The runners.
 const (
-	Docker = "docker"
-	Local  = "local"
+	Docker RunnerName = "docker"
+	Local  RunnerName = "local"
 )
+
+// RunnerNames lists the runners.
+var RunnerNames = []RunnerName{Docker, Local}
+
+// Resolution is the date as of which a host's dependencies are resolved.
+type Resolution string
+
+// The resolutions.
+const (
+	AsOfRelease Resolution = "release"
+	AsOfToday   Resolution = "latest"
+)
+
+// Resolutions lists them.
+var Resolutions = []Resolution{AsOfRelease, AsOfToday}
 
 const registryStall = 15 * time.Second
 
@@ -49,12 +63,12 @@ type Progress interface {
 
 // Options are the caller's choices. No scenario can set any of them.
 type Options struct {
-	Environ           []string
-	Getenv            func(string) string
-	Version           string
-	Runner, BaseImage string
-	// HostsAsOfToday resolves a host's dependencies as of today instead of its release.
-	HostsAsOfToday bool
+	Environ        []string
+	Getenv         func(string) string
+	Version        string
+	Runner         RunnerName
+	BaseImage      string
+	HostResolution Resolution
 	UserNamespaces bool
 	Progress       Progress
 }
@@ -63,14 +77,15 @@ type Options struct {
 type Controller struct {
 	Options
 	ctx      context.Context
-	runner   Runner
 	cache    cache.Cache
 	settings *npmrc.Settings
 	ca       []byte
 	registry *registry.Client
 	guard    egress.Guard
 
-	platform func() (runner.Platform, error)
+	newRunner func(node int) Runner
+	basesMu   sync.Mutex
+	bases     []*base
 	// failures remembers what could not be prepared, so that each leg does not try it again.
 	failures sync.Map
 }
@@ -88,7 +103,7 @@ func Invalid(err error) error {
 
 // New returns a controller whose work ends with ctx. It contacts nothing yet.
 func New(ctx context.Context, options Options) (*Controller, error) {
-	c := &Controller{Options: options, ctx: ctx, cache: cache.Cache{Dir: filepath.Join(cache.Root(options.Getenv), options.Runner)}}
+	c := &Controller{Options: options, ctx: ctx, cache: cache.Cache{Dir: filepath.Join(cache.Root(options.Getenv), string(options.Runner))}}
 	var err error
 	if c.settings, err = npmrc.Load(options.Environ); err == nil {
 		c.ca, err = c.settings.Certificates()
@@ -98,70 +113,28 @@ func New(ctx context.Context, options Options) (*Controller, error) {
 	}
 	c.guard = egress.System(c.settings.Proxy().ProxyFunc())
 	c.registry = &registry.Client{Settings: c.settings, Cache: c.cache, Guard: c.guard, Stall: registryStall, Default: sync.OnceValues(c.defaultRegistry)}
-	if options.Runner == Local {
-		c.runner = &local.Runner{Dir: c.cache.Path("work", ""), Path: options.Getenv("PATH")}
-	} else {
-		c.runner = c.newDocker()
+	c.newRunner = func(node int) Runner {
+		if options.Runner == Local {
+			return &local.Runner{Dir: c.cache.Path("work", ""), Path: options.Getenv("PATH")}
+		}
+		return c.newDocker(node)
 	}
-	c.platform = sync.OnceValues(func() (runner.Platform, error) {
-		defer c.Progress.Done("image", "")
-		platform, err := c.runner.Describe(ctx)
-		return platform, c.runnerFault(err)
-	})
 	return c, nil
 }
 
-func (c *Controller) newDocker() *docker.Runner {
-	return docker.New(docker.Config{Getenv: c.Getenv, BaseImage: c.BaseImage, Lock: c.cache.Lock, Progress: func(doing string) { c.Progress.Step("image", doing) }})
+func (c *Controller) newDocker(node int) *docker.Runner {
+	return docker.New(docker.Config{
+		Getenv: c.Getenv, BaseImage: c.BaseImage, Node: node, Lock: c.cache.Lock,
+		Progress: func(doing string) { c.Progress.Step("image", doing) },
+	})
 }
 
 // Close keeps the cache within its bound.
 func (c *Controller) Close() {
-	c.runner.Close()
+	for _, b := range c.bases {
+		b.runner.Close()
+	}
 	if c.registry.Stored() && c.ctx.Err() == nil {
 		_, _ = c.cache.Prune(cache.MaxBytes, time.Hour) // what stays now goes next time
 	}
-}
-
-func (c *Controller) runnerFault(err error) error {
-	if err == nil || errors.Is(err, cache.ErrDamaged) || isDiskFull(err) {
-		return err
-	}
-	fault := report.EngineUnavailable.Errorf("%s", sentence(err))
-	if c.Runner == Local {
-		fault = fault.WithFix("Put Node 26 first on the PATH, or use the Docker runner.")
-	}
-	return fault
-}
-
-// The engine reports its own full disk as text.
-func isDiskFull(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || strings.Contains(strings.ToLower(err.Error()), "no space left on device")
-}
-
-// Explain turns an error of the machinery into a finding.
-func (c *Controller) Explain(err error) report.Finding {
-	finding, isFinding := errors.AsType[report.Finding](err)
-	_, isRegistrys := errors.AsType[*registry.Fault](err)
-	switch _, isInvalid := errors.AsType[InvalidError](err); {
-	case c.ctx.Err() != nil:
-		return report.RunInterrupted.Errorf("The run was interrupted.")
-	case isFinding:
-		return finding
-	case isInvalid:
-		return report.InvalidInput.Errorf("%s", sentence(err))
-	case isRegistrys:
-		return report.RegistryUnavailable.Errorf("%s", sentence(err))
-	case isDiskFull(err):
-		return report.DiskFull.Errorf("The disk is full: %v.", err)
-	}
-	return report.InternalError.Errorf("%s", sentence(err))
-}
-
-func sentence(err error) string {
-	text := strings.TrimRight(err.Error(), ".? \n")
-	if word, _, _ := strings.Cut(text, " "); strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" && word != "" { // not a path or a name
-		text = strings.ToUpper(text[:1]) + text[1:]
-	}
-	return text + "."
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/org/dsh-testkit/internal/caller/cache"
 	"github.com/org/dsh-testkit/internal/caller/runner"
 	"github.com/org/dsh-testkit/internal/dsh"
-	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/scenario"
 	"github.com/org/dsh-testkit/internal/shared/wire"
 )
@@ -50,9 +49,7 @@ func (c *Controller) Doctor() []Checkup {
 
 func (c *Controller) tryCache() (string, error) {
 	trial := c.cache.Path(cache.Packages, cache.Key("trial"))
-	if err := errors.Join(cache.Write(trial, func(io.Writer) error { return nil }), os.Remove(trial)); err != nil && !isDiskFull(err) {
-		return "", report.InternalError.Errorf("The cache cannot be written: %v.", err).WithFix("Set DSH_TESTKIT_CACHE to a directory of your own.")
-	} else if err != nil {
+	if err := errors.Join(cache.Write(trial, func(io.Writer) error { return nil }), os.Remove(trial)); err != nil {
 		return "", err
 	}
 	var bytes int64
@@ -63,7 +60,7 @@ func (c *Controller) tryCache() (string, error) {
 }
 
 func (c *Controller) tryEngine() (string, error) {
-	engine := c.newDocker()
+	engine := c.newDocker(0)
 	if err := engine.Connect(c.ctx); err != nil {
 		return "", c.runnerFault(err)
 	}
@@ -72,7 +69,7 @@ func (c *Controller) tryEngine() (string, error) {
 }
 
 func (c *Controller) tryImages() (string, error) {
-	platform, err := c.platform()
+	platform, err := c.anyBase().platform()
 	if err != nil || c.Runner == Local {
 		return "none; Node " + platform.Identity + " runs the plugin", err
 	}
@@ -86,6 +83,6 @@ func (c *Controller) tryRegistry() (string, error) {
 }
 
 func (c *Controller) trySandbox(backend string) error {
-	_, err := c.prepareJob(&job{spec: runner.Spec{UserNamespaces: backend == scenario.Bwrap}, session: wire.Session{Job: wire.Job{TrySandbox: backend}}})
+	_, err := c.anyBase().prepareJob(&job{spec: runner.Spec{UserNamespaces: backend == scenario.Bwrap}, session: wire.Session{Job: wire.Job{TrySandbox: backend}}})
 	return err
 }

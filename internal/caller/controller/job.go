@@ -23,43 +23,45 @@ type job struct {
 	// limit ends a worker that has not kept its own time limits.
 	limit time.Duration
 
-	imageID string
+	// These come from the runner.
+	imageID  string
+	warnings []string
 }
 
 // do starts a worker, serves it and disposes of it. With a result, an error is about the disposal.
-func (c *Controller) do(j *job) (*wire.Result, error) {
-	platform, err := c.platform()
+func (b *base) do(j *job) (*wire.Result, error) {
+	platform, err := b.platform()
 	if err != nil {
 		return nil, err
 	}
-	worker, err := c.runner.Start(c.ctx, j.spec)
+	worker, err := b.runner.Start(b.ctx, j.spec)
 	if err != nil {
-		return nil, c.runnerFault(err)
+		return nil, b.runnerFault(err)
 	}
-	j.imageID = worker.ImageID
-	ctx, cancel := context.WithTimeoutCause(c.ctx, j.limit, report.RunTimeout.Errorf("The worker did not finish in %s and was killed.", j.limit))
+	j.imageID, j.warnings = worker.ImageID, worker.Warnings
+	ctx, cancel := context.WithTimeoutCause(b.ctx, j.limit, report.RunTimeout.Errorf("The worker did not finish in %s and was killed.", j.limit))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { _ = worker.Stream.Close() })()
 
-	j.gateway.Registry, j.gateway.Guard = c.registry, c.guard
+	j.gateway.Registry, j.gateway.Guard = b.registry, b.guard
 	j.gateway.Guard.Trusting = j.session.Job.Lifecycle == nil
-	way := gateway.New(ctx, j.gateway)
-	told := &j.session.Job
-	told.Root, told.Temp, told.Toolkit, told.Isolated = worker.Root, worker.Temp, worker.Toolkit, platform.Isolated
-	told.Env, told.CA = c.settings.Passed(), c.ca
-	if proxy := c.settings.Proxy(); !platform.Isolated {
-		told.Env = append(told.Env, "HTTP_PROXY="+proxy.HTTPProxy, "HTTPS_PROXY="+proxy.HTTPSProxy)
+	gate := gateway.New(ctx, j.gateway)
+	work := &j.session.Job
+	work.Root, work.Temp, work.Toolkit, work.Isolated = worker.Root, worker.Temp, worker.Toolkit, platform.Isolated
+	work.Env, work.CA = b.settings.Passed(), b.ca
+	if proxy := b.settings.Proxy(); !platform.Isolated {
+		work.Env = append(work.Env, "HTTP_PROXY="+proxy.HTTPProxy, "HTTPS_PROXY="+proxy.HTTPSProxy)
 	}
-	j.session.Gateway = way
+	j.session.Gateway = gate
 	result, serveErr := j.session.Serve(worker.Stream)
 	stopped := context.Cause(ctx)
 
-	ending, disposeErr := c.dispose(worker, j.cleanup)
+	ending, disposeErr := b.dispose(worker, j.cleanup)
 	switch {
 	case result == nil && stopped != nil:
 		return nil, stopped
-	case way.LocalError() != nil:
-		return nil, way.LocalError()
+	case gate.LocalError() != nil:
+		return nil, gate.LocalError()
 	case errors.Is(serveErr, wire.ErrCut):
 		return nil, report.WorkerLost.Errorf("The worker's stream ended before its work did: %s.", ending)
 	case serveErr != nil:

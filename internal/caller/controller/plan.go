@@ -42,30 +42,40 @@ type Plugin struct {
 	// ScenarioFile is as findings name it; it is "" without a file.
 	ScenarioFile  string
 	ScenarioLines scenario.Lines
-	// VersionAt starts a message about the host version with where that was given.
-	VersionAt           string
+	// VersionAt and NodeAt start a message about the host version or the Node with where that was given.
+	VersionAt, NodeAt   string
 	Subject, UpdateFrom *source.Source
 	With                []*source.Source
 	// Attempts is 0 or 1 for no repeats.
 	Attempts int
-	// Command returns the command that repeats the plugin's run on the given hosts and backends.
-	Command func(hosts, sandboxes []string) string
+	// Command returns the command that repeats the plugin's run on a matrix.
+	Command func(Matrix) string
 	// Err is why a batch entry cannot run.
 	Err error
 
 	hosts []hostChoice
+	nodes []int
+}
+
+// Matrix is what a command names on each axis.
+type Matrix struct {
+	Hosts     []string
+	Nodes     []int
+	Sandboxes []string
 }
 
 func (p *Plugin) sources() []*source.Source {
 	return slices.DeleteFunc(append([]*source.Source{p.Subject, p.UpdateFrom}, p.With...), func(s *source.Source) bool { return s == nil })
 }
 
-// leg is one plugin on one host, one backend and one attempt.
+// leg is one plugin on one host, one Node, one backend and one attempt.
 type leg struct {
 	report.Leg
 	plugin *Plugin
 	host   hostChoice
-	// order is its place in the whole run, and cell the directory of its plugin, host and backend.
+	// node is the major that it runs on. Its axes name that only where the legs differ in it.
+	node int
+	// order is its place in the whole run, and cell the directory of its plugin, host, Node and backend.
 	order int
 	cell  string
 	// askedSandbox is the backend that it must get, or "" for the host's own choice.
@@ -91,6 +101,9 @@ func (c *Controller) resolve(plan *Plan) error {
 				}
 			}
 			if p.Err == nil {
+				p.nodes, p.Err = c.chooseNodes(p)
+			}
+			if p.Err == nil {
 				p.hosts, p.Err = c.chooseHosts(p)
 			}
 			if invalid, ok := errors.AsType[InvalidError](p.Err); ok && !plan.Batch {
@@ -105,24 +118,22 @@ func (c *Controller) resolve(plan *Plan) error {
 // expand lists every leg of the plan, in an order that is the same on every machine.
 func expand(plan *Plan) []*leg {
 	var legs []*leg
-	cells := 0
 	for _, p := range plan.Plugins {
-		hosts, sandboxes, attempts := p.hosts, p.Scenario.Sandbox, p.Attempts
-		if p.Err != nil {
-			known := cmp.Or(append(p.hosts, hostChoice{})[0].Version, strings.Join(p.Scenario.DSH.Version, ","))
-			hosts, sandboxes, attempts = []hostChoice{{Version: known}}, nil, 0
+		legs = append(legs, p.legs()...)
+	}
+	nodes, cells := map[int]bool{}, 0
+	for _, l := range legs {
+		if l.node != 0 {
+			nodes[l.node] = true
 		}
-		for _, host := range hosts {
-			for _, sandbox := range orOne(sandboxes, "") {
-				cells++
-				for _, attempt := range attemptNumbers(attempts) {
-					axes := report.Axes{Plugin: p.Label, DSH: host.Version, Sandbox: sandbox, Attempt: attempt}
-					legs = append(legs, &leg{Leg: report.Leg{Axes: axes}, plugin: p, host: host, order: len(legs), askedSandbox: sandbox})
-				}
-			}
+		if l.Attempt <= 1 {
+			cells++
 		}
 	}
-	for _, l := range legs {
+	for order, l := range legs {
+		if l.order = order; len(nodes) > 1 {
+			l.Node = l.node
+		}
 		if cells == 1 && !plan.Batch && plan.Shards == 0 {
 			l.placeIn(".")
 		} else {
@@ -130,6 +141,34 @@ func expand(plan *Plan) []*leg {
 		}
 	}
 	return legs
+}
+
+// legs gives a plugin that cannot run a single leg, to report that.
+func (p *Plugin) legs() (legs []*leg) {
+	if p.Err != nil {
+		known := cmp.Or(append(p.hosts, hostChoice{})[0].Version, strings.Join(p.Scenario.DSH.Version, ","))
+		return []*leg{{Leg: report.Leg{Axes: report.Axes{Plugin: p.Label, DSH: known}}, plugin: p, node: orOne(p.nodes, 0)[0]}}
+	}
+	for _, host := range p.hosts {
+		for _, node := range p.nodes {
+			for _, sandbox := range orOne(p.Scenario.Sandbox, "") {
+				for _, attempt := range attemptNumbers(p.Attempts) {
+					axes := report.Axes{Plugin: p.Label, DSH: host.Version, Sandbox: sandbox, Attempt: attempt}
+					legs = append(legs, &leg{Leg: report.Leg{Axes: axes}, plugin: p, host: host, node: node, askedSandbox: sandbox})
+				}
+			}
+		}
+	}
+	return legs
+}
+
+// matrix repeats this leg alone. A Node that nobody named is chosen again in the same way.
+func (l *leg) matrix() Matrix {
+	m := Matrix{Hosts: strings.Fields(l.DSH), Nodes: l.plugin.Scenario.Node, Sandboxes: strings.Fields(l.askedSandbox)}
+	if len(m.Nodes) > 0 && l.plugin.Err == nil && l.node != 0 {
+		m.Nodes = []int{l.node}
+	}
+	return m
 }
 
 func cellDir(axes report.Axes) string {
@@ -159,10 +198,10 @@ func attemptNumbers(attempts int) []int {
 func (c *Controller) planDigest(plan *Plan, legs []*leg) string {
 	var facts []any
 	for _, l := range legs {
-		facts = append(facts, l.Axes)
+		facts = append(facts, l.Axes, l.node)
 	}
 	for _, p := range plan.Plugins {
 		facts = append(facts, cache.Key("scenario", p.Scenario))
 	}
-	return report.Digest(fmt.Append(nil, cache.Key("plan", facts, plan.Case, c.Version, c.Runner, c.HostsAsOfToday, c.UserNamespaces)))
+	return report.Digest(fmt.Append(nil, cache.Key("plan", facts, plan.Case, c.Version, c.Runner, c.HostResolution, c.UserNamespaces)))
 }

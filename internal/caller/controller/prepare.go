@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
@@ -36,16 +36,16 @@ type prepared struct {
 	Host        *wire.HostInfo `json:",omitempty"`
 }
 
-// unprepared is a failed preparation with its logs, which become the evidence of each leg that needed it.
-type unprepared struct {
+// preparationError is a failed preparation with its logs, which become the evidence of each leg that needed it.
+type preparationError struct {
 	error
 	logs map[string][]byte
 }
 
-func (u unprepared) Unwrap() error { return u.error }
+func (u preparationError) Unwrap() error { return u.error }
 
 // prepareJob runs a job that has no plugin in it.
-func (c *Controller) prepareJob(j *job) (*wire.Result, error) {
+func (b *base) prepareJob(j *job) (*wire.Result, error) {
 	var mu sync.Mutex
 	logs := map[string][]byte{}
 	j.limit, j.cleanup = prepareLimit, prepareCleanup
@@ -58,7 +58,7 @@ func (c *Controller) prepareJob(j *job) (*wire.Result, error) {
 	}
 	var progress *report.Report
 	j.session.Event = func(event wire.Event) { progress = cmp.Or(event.Report, progress) }
-	result, err := c.do(j)
+	result, err := b.do(j)
 	switch {
 	case err != nil:
 	case result.Failure != nil:
@@ -68,7 +68,7 @@ func (c *Controller) prepareJob(j *job) (*wire.Result, error) {
 		err = progress.Findings[0]
 	}
 	if err != nil {
-		return nil, unprepared{err, logs}
+		return nil, preparationError{err, logs}
 	}
 	return result, nil
 }
@@ -87,13 +87,14 @@ func remembered[T any](c *Controller, entry cache.Entry[T], create func() (T, bo
 }
 
 func (c *Controller) defaultRegistry() (string, error) {
-	platform, err := c.platform()
+	b := c.anyBase()
+	platform, err := b.platform()
 	if err != nil {
 		return "", err
 	}
 	entry := cache.Entry[string]{Key: cache.Key("registry", platform.Identity), Label: "npm's default registry"}
 	return remembered(c, entry, func() (string, bool, error) {
-		result, err := c.prepareJob(&job{session: wire.Session{Job: wire.Job{AskRegistry: true}}})
+		result, err := b.prepareJob(&job{session: wire.Session{Job: wire.Job{AskRegistry: true}}})
 		if err != nil {
 			return "", false, err
 		}
@@ -101,12 +102,12 @@ func (c *Controller) defaultRegistry() (string, error) {
 	})
 }
 
-func (c *Controller) tarEntry(label, kind string, inputs ...any) (cache.Entry[prepared], error) {
-	platform, err := c.platform()
+func (b *base) tarEntry(label, kind string, inputs ...any) (cache.Entry[prepared], error) {
+	platform, err := b.platform()
 	return cache.Entry[prepared]{
 		Key: cache.Key(kind, platform.Identity, dsh.Recipe, inputs), Label: label,
 		Valid: func(p prepared) bool {
-			info, err := os.Stat(c.tarPath(p.Key))
+			info, err := os.Stat(b.tarPath(p.Key))
 			return err == nil && info.Size() == p.Bytes
 		},
 	}, err
@@ -114,41 +115,46 @@ func (c *Controller) tarEntry(label, kind string, inputs ...any) (cache.Entry[pr
 
 func (c *Controller) tarPath(key string) string { return c.cache.Path(cache.Prepared, key+".tar") }
 
-func (c *Controller) hostEntry(version string) (cache.Entry[prepared], error) {
+// hostRegistries names where a host and its dependencies come from, since two mirrors may hold different closures.
+func (c *Controller) hostRegistries() []string {
+	return []string{c.settings.RegistryIdentity(dsh.PackageName), c.settings.RegistryIdentity("")}
+}
+
+func (b *base) hostEntry(version string) (cache.Entry[prepared], error) {
 	resolution := "release"
-	if c.HostsAsOfToday {
+	if b.HostResolution == AsOfToday {
 		resolution = time.Now().UTC().Format(time.DateOnly)
 	}
-	return c.tarEntry(fmt.Sprintf("DSH %s, resolved as of %s", version, resolution), "host", version, resolution, dsh.PnpmVersion)
+	return b.tarEntry(fmt.Sprintf("DSH %s, resolved as of %s", version, resolution), "host", version, resolution, dsh.PnpmVersion, b.hostRegistries())
 }
 
-func (c *Controller) layerEntry(layer wire.Layer) (cache.Entry[prepared], error) {
-	return c.tarEntry("the image layer "+string(layer), "layer", wire.Recipes[layer])
+func (b *base) layerEntry(layer wire.Layer) (cache.Entry[prepared], error) {
+	return b.tarEntry("the image layer "+string(layer), "layer", wire.Recipes[layer])
 }
 
-func (c *Controller) host(version string) (prepared, error) {
-	entry, err := c.hostEntry(version)
+func (b *base) host(version string) (prepared, error) {
+	entry, err := b.hostEntry(version)
 	if err != nil {
 		return prepared{}, err
 	}
-	return c.makeTar(entry, "DSH "+version, "installing the host", wire.Job{InstallHost: &wire.HostSpec{Version: version, AsOfRelease: !c.HostsAsOfToday}})
+	return b.makeTar(entry, "DSH "+version, "installing the host", wire.Job{InstallHost: &wire.HostSpec{Version: version, AsOfRelease: b.HostResolution == AsOfRelease}})
 }
 
-func (c *Controller) layer(layer wire.Layer) (prepared, error) {
-	entry, err := c.layerEntry(layer)
+func (b *base) layer(layer wire.Layer) (prepared, error) {
+	entry, err := b.layerEntry(layer)
 	if err != nil {
 		return prepared{}, err
 	}
-	return c.makeTar(entry, "image", "fetching the layer "+string(layer), wire.Job{FetchLayer: layer})
+	return b.makeTar(entry, "image", "fetching the layer "+string(layer), wire.Job{FetchLayer: layer})
 }
 
-func (c *Controller) makeTar(entry cache.Entry[prepared], task, doing string, work wire.Job) (prepared, error) {
-	return remembered(c, entry, func() (prepared, bool, error) {
-		c.Progress.Step(task, doing)
-		defer c.Progress.Done(task, "")
+func (b *base) makeTar(entry cache.Entry[prepared], task, doing string, work wire.Job) (prepared, error) {
+	return remembered(b.Controller, entry, func() (prepared, bool, error) {
+		b.Progress.Step(task, doing)
+		defer b.Progress.Done(task, "")
 		made, digest := prepared{Key: entry.Key}, sha256.New()
-		err := cache.WriteSealed(c.tarPath(entry.Key), func(file io.Writer) error {
-			result, err := c.prepareJob(&job{session: wire.Session{Job: work, Layer: func(tar io.Reader) error {
+		err := cache.WriteSealed(b.tarPath(entry.Key), func(file io.Writer) error {
+			result, err := b.prepareJob(&job{session: wire.Session{Job: work, Layer: func(tar io.Reader) error {
 				_, err := io.CopyBuffer(io.MultiWriter(file, digest), tar, make([]byte, 1<<20))
 				return err
 			}}})
@@ -160,7 +166,7 @@ func (c *Controller) makeTar(entry cache.Entry[prepared], task, doing string, wo
 		if err != nil {
 			return made, false, err
 		}
-		info, err := os.Stat(c.tarPath(entry.Key))
+		info, err := os.Stat(b.tarPath(entry.Key))
 		if err != nil {
 			return made, false, err
 		}
@@ -182,29 +188,29 @@ func (c *Controller) asLayer(p prepared) runner.Layer {
 }
 
 // control returns what a no-op bundle does on the host. Its failure is the host's.
-func (c *Controller) control(version, profile string, image ground) (json.RawMessage, error) {
-	platform, err := c.platform()
+func (b *base) control(version, profile string, image setup) (jsontext.Value, error) {
+	platform, err := b.platform()
 	if err != nil {
 		return nil, err
 	}
-	spec, digests := c.specOf(image), []string{}
+	spec, digests := b.specOf(image), []string{}
 	for _, layer := range spec.Layers {
 		digests = append(digests, layer.Digest)
 	}
-	entry := cache.Entry[json.RawMessage]{
+	entry := cache.Entry[jsontext.Value]{
 		Key:   cache.Key("control", platform.WorkerDigest, digests, profile, image.layers),
 		Label: fmt.Sprintf("the control of DSH %s in the %s profile", version, profile),
 	}
-	return remembered(c, entry, func() (json.RawMessage, bool, error) {
-		c.Progress.Step("DSH "+version, "running the control")
-		defer c.Progress.Done("DSH "+version, "")
+	return remembered(b.Controller, entry, func() (jsontext.Value, bool, error) {
+		b.Progress.Step("DSH "+version, "running the control")
+		defer b.Progress.Done("DSH "+version, "")
 		s := scenario.Default()
 		s.Profile, s.Timeouts.Boot = profile, controlBootLimit
 		lifecycle := &wire.Lifecycle{Scenario: s, HostVersion: version, Canary: rand.Text(), Layers: image.layers}
-		result, err := c.prepareJob(&job{spec: spec, session: wire.Session{Job: wire.Job{Lifecycle: lifecycle}}})
-		if failure, ok := errors.AsType[unprepared](err); ok {
+		result, err := b.prepareJob(&job{spec: spec, session: wire.Session{Job: wire.Job{Lifecycle: lifecycle}}})
+		if failure, ok := errors.AsType[preparationError](err); ok {
 			if finding, ok := errors.AsType[report.Finding](err); ok && finding.Code.Entry().Kind.BlamesPlugin() {
-				failure.error = c.brokenHost(version, profile, finding)
+				failure.error = b.brokenHost(version, profile, finding)
 			}
 			return nil, false, failure
 		}
@@ -214,14 +220,14 @@ func (c *Controller) control(version, profile string, image ground) (json.RawMes
 
 func (c *Controller) brokenHost(version, profile string, cause report.Finding) report.Finding {
 	fix := "This is not the plugin's fault. Test on another version with --dsh."
-	if c.HostsAsOfToday {
+	if c.HostResolution == AsOfToday {
 		fix = "This is not the plugin's fault: it is what a user who installs this version today gets. Use --host-resolution release for the host as it was released."
 	}
 	return report.HostBroken.Errorf("DSH %s fails in the %s profile even with a bundle that does nothing, at the stage %s. %s",
 		version, profile, cause.Stage, cause.Message).WithFix("%s", fix)
 }
 
-func (c *Controller) specOf(image ground) runner.Spec {
+func (c *Controller) specOf(image setup) runner.Spec {
 	spec := runner.Spec{Layers: []runner.Layer{c.asLayer(image.host)}, UserNamespaces: slices.Contains(image.layers, wire.Bwrap)}
 	for _, tar := range image.tars {
 		spec.Layers = append(spec.Layers, c.asLayer(tar))

@@ -103,7 +103,7 @@ func (c *Controller) chooseHosts(p *Plugin) ([]hostChoice, error) {
 	}
 	var choices []hostChoice
 	for _, wanted := range p.Scenario.DSH.Version {
-		version, err := c.exactHost(wanted)
+		version, err := c.baseFor(p.nodes[0]).exactHost(wanted)
 		if _, invalid := errors.AsType[InvalidError](err); invalid {
 			return nil, Invalid(fmt.Errorf("%s%w", p.VersionAt, err))
 		} else if err != nil {
@@ -116,22 +116,22 @@ func (c *Controller) chooseHosts(p *Plugin) ([]hostChoice, error) {
 	return choices, nil
 }
 
-func (c *Controller) exactHost(wanted string) (string, error) {
+func (b *base) exactHost(wanted string) (string, error) {
 	if wanted == latest {
-		_, tags, err := c.versions(dsh.PackageName)
+		_, tags, err := b.versions(dsh.PackageName)
 		if _, parseErr := semver.StrictNewVersion(tags[latest]); err == nil && parseErr != nil {
 			err = report.RegistryUnavailable.Errorf("The registry has no latest tag for %s.", dsh.PackageName)
 		}
 		return tags[latest], err
 	}
-	entry, err := c.hostEntry(wanted)
+	entry, err := b.hostEntry(wanted)
 	if err != nil {
 		return "", err
 	}
-	if _, isCached := entry.Peek(c.cache); isCached { // a warm run needs no network
+	if _, isCached := entry.Peek(b.cache); isCached { // a warm run needs no network
 		return wanted, nil
 	}
-	return wanted, c.checkPublished(dsh.PackageName, wanted)
+	return wanted, b.checkPublished(dsh.PackageName, wanted)
 }
 
 // suitableHosts lists the releases up to `latest` that the plugin's peer ranges allow, the newest first.
@@ -165,20 +165,25 @@ func hostPeers(m *manifest.Manifest) []string {
 	return peers
 }
 
+// newestWorkingHost finds one release that works on each of the plugin's Nodes, so that its legs can be compared.
 func (c *Controller) newestWorkingHost(p *Plugin) (hostChoice, error) {
-	platform, err := c.platform()
+	identities, err := c.identities(p.nodes)
 	if err != nil {
 		return hostChoice{}, err
 	}
 	peers := hostPeers(p.Subject.Manifest)
 	entry := cache.Entry[hostChoice]{
-		Key:   cache.Key("choice", platform.Identity, peers, p.Scenario.Profile, c.HostsAsOfToday),
+		Key:   cache.Key("choice", identities, c.hostRegistries(), peers, p.Scenario.Profile, c.HostResolution),
 		Label: "the default host for " + cmp.Or(strings.Join(peers, ", "), "a plugin with no peer range"), MaxAge: day,
 	}
 	return remembered(c, entry, func() (choice hostChoice, keep bool, err error) {
 		suitable, err := c.suitableHosts(p.Subject.Manifest)
 		for _, choice.Version = range suitable[:min(len(suitable), mostPassedOver)] {
-			_, err = c.prepareGround(choice.Version, p.Scenario.Profile, nil)
+			for _, node := range p.nodes {
+				if _, err = c.baseFor(node).prepareSetup(choice.Version, p.Scenario.Profile, nil); err != nil {
+					break
+				}
+			}
 			broken, ok := errors.AsType[report.Finding](err)
 			if !ok || broken.Code != report.HostBroken {
 				break

@@ -75,18 +75,21 @@ func (r *run) reuseOrRun(l *leg, task string) (result *report.Report, reused boo
 
 // inputsDigest covers the sources, the scenario, the host, the image and dsh-test itself. It is "" when one cannot be pinned.
 func (r *run) inputsDigest(l *leg) string {
-	platform, err := r.platform()
-	host, hostErr := r.hostEntry(l.DSH)
-	if errors.Join(err, hostErr, l.plugin.Err) != nil {
+	if l.plugin.Err != nil {
+		return ""
+	}
+	platform, err := r.baseFor(l.node).platform()
+	host, hostErr := r.baseFor(l.node).hostEntry(l.DSH)
+	if errors.Join(err, hostErr) != nil {
 		return ""
 	}
 	facts := []any{platform, host.Key, l.plugin.Scenario, l.askedSandbox, r.Case, r.UserNamespaces}
 	for _, s := range l.plugin.sources() {
-		told, upload, err := s.Open(r.realDir())
+		opened, upload, err := s.Open(r.realDir())
 		if err != nil || s.Mutable && upload == nil && s.Kind != wire.Npm {
 			return ""
 		}
-		digest, err := source.ContentDigest(told, upload)
+		digest, err := source.ContentDigest(opened, upload)
 		if err != nil {
 			return ""
 		}

@@ -45,7 +45,8 @@ func (c *Controller) Run(plan *Plan) (*report.Report, string, error) {
 	}
 	legs := expand(plan)
 	if !plan.Batch {
-		r.Run.Command = plan.Plugins[0].Command(versionsOf(legs), plan.Plugins[0].Scenario.Sandbox)
+		p := plan.Plugins[0]
+		r.Run.Command = p.Command(Matrix{Hosts: versionsOf(legs), Nodes: p.Scenario.Node, Sandboxes: p.Scenario.Sandbox})
 	}
 	if plan.Shards > 0 {
 		r.Run.Shard = &report.Shard{Index: plan.Shard, Total: plan.Shards, PlanDigest: c.planDigest(plan, legs), Command: r.Run.Command, Order: []int{}}
@@ -73,8 +74,11 @@ func versionsOf(legs []*leg) []string {
 func (r *run) runLegs(legs []*leg) (unstarted int, err error) {
 	var group errgroup.Group
 	jobs := r.Jobs
-	if _, err := r.platform(); jobs == 0 && len(legs) > 1 && err == nil {
-		jobs = r.runner.Capacity(r.ctx)
+	if jobs == 0 && len(legs) > 1 {
+		b := r.anyBase()
+		if _, err := b.platform(); err == nil {
+			jobs = b.runner.Capacity(r.ctx)
+		}
 	}
 	group.SetLimit(max(jobs, 1))
 	for i, l := range legs {

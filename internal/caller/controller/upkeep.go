@@ -1,10 +1,10 @@
 package controller
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/org/dsh-testkit/internal/caller/cache"
+	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
 // Stored is an entry of the cache, or an image.
@@ -28,7 +28,7 @@ func (c *Controller) Cached() []Stored {
 		}
 		packages.Bytes += item.Bytes
 	}
-	if packages.Label = fmt.Sprintf("%d downloads from the registry", count); count > 0 {
+	if packages.Label = words.Count(count, "download") + " from the registry"; count > 0 {
 		list = append(list, packages)
 	}
 	return list
@@ -36,7 +36,7 @@ func (c *Controller) Cached() []Stored {
 
 // Images lists the images that dsh-test has built on the engine.
 func (c *Controller) Images() ([]Stored, error) {
-	engine := c.newDocker()
+	engine := c.newDocker(0)
 	if err := engine.Connect(c.ctx); err != nil {
 		return nil, c.runnerFault(err)
 	}
@@ -58,7 +58,7 @@ func (c *Controller) PruneCache(all bool) (freed int64, err error) {
 
 // PruneEngine removes abandoned containers of ours and, if asked, our old images or all of them.
 func (c *Controller) PruneEngine(images, all bool) (containers, removedImages int, err error) {
-	engine := c.newDocker()
+	engine := c.newDocker(0)
 	if err = engine.Connect(c.ctx); err == nil {
 		containers, err = engine.Sweep(c.ctx)
 	}

@@ -1,7 +1,8 @@
 package evidence
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"flag"
 	"os"
 	"reflect"
@@ -70,8 +71,8 @@ func checkClean(t rapid.TB, text string) {
 	if strings.Contains(got, secret) || !utf8.ValidString(got) || strings.ContainsFunc(got, isControl) {
 		t.Fatalf("%q gives %q", text, got)
 	}
-	document, _ := json.Marshal(map[string]any{"token": text, text: []string{text, text}})
-	if got := s.Clean(string(document)); !json.Valid([]byte(got)) {
+	document, _ := json.Marshal(map[string]any{"token": text, text: []string{text, text}}, jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if got := s.Clean(string(document)); !jsontext.Value(got).IsValid(jsontext.AllowDuplicateNames(true)) {
 		t.Fatalf("%s is no longer JSON: %s", document, got)
 	}
 }

@@ -2,7 +2,8 @@ package github
 
 import (
 	"cmp"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"os"
 )
@@ -32,7 +33,7 @@ func (j *job) readEvent() (event, error) {
 	}
 	data, err := os.ReadFile(path)
 	if err == nil {
-		err = json.Unmarshal(data, &e)
+		err = json.Unmarshal(data, &e, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true))
 	}
 	if err != nil {
 		return e, fmt.Errorf("read the event: %w", err)

@@ -1,7 +1,7 @@
 package github
 
 import (
-	"encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -23,10 +23,10 @@ const (
 
 // inputs are the action's inputs, checked.
 type inputs struct {
-	Plugin, Config, Output  string
-	Hosts, Args             []string
-	ArtifactName, CheckName string
-	FromRunID               int64
+	Plugin, Config, Output, Build string
+	Hosts, Nodes, Args            []string
+	ArtifactName, CheckName       string
+	FromRunID, TimeoutMinutes     int64
 
 	PublishCheck, AllowUserNamespaces, Upload, Cache bool
 }
@@ -34,6 +34,10 @@ type inputs struct {
 // input reads one by its name in action.yml, which maps it to a variable with no hyphen.
 func (j *job) input(name string) string {
 	return j.actions.GetInput(strings.ReplaceAll(name, "-", "_"))
+}
+
+func (j *job) listInput(name string) []string {
+	return strings.Fields(strings.ReplaceAll(j.input(name), ",", " "))
 }
 
 // enabled takes only "true" as yes, in any letter case, as an expression's == does.
@@ -55,7 +59,9 @@ func (j *job) readInputs() (inputs, error) {
 		Plugin:              j.input("plugin"),
 		Config:              j.input("config"),
 		Output:              j.input("output"),
-		Hosts:               strings.Fields(strings.ReplaceAll(j.input("dsh-version"), ",", " ")),
+		Hosts:               j.listInput("dsh-version"),
+		Nodes:               j.listInput("node-version"),
+		Build:               j.input("build"),
 		ArtifactName:        j.input("artifact-name"),
 		CheckName:           j.input("check-name"),
 		PublishCheck:        j.enabled("publish-junit-check", false),
@@ -63,11 +69,12 @@ func (j *job) readInputs() (inputs, error) {
 		Upload:              j.enabled("upload-artifact", true),
 		Cache:               j.enabled("cache", true),
 	}
-	var runIDErr error
+	var runIDErr, timeoutErr error
+	in.TimeoutMinutes, timeoutErr = wholeNumber("timeout-minutes", j.input("timeout-minutes"))
 	in.FromRunID, runIDErr = wholeNumber("from-run-id", j.input("from-run-id"))
 	_, retentionErr := wholeNumber("artifact-retention-days", j.input("artifact-retention-days"))
 	argsErr := in.readArgs(j.input("args"), j.input("args-json"))
-	return in, errors.Join(runIDErr, retentionErr, argsErr, in.resolveOutput(), in.checkNames(), in.checkMode())
+	return in, errors.Join(runIDErr, timeoutErr, retentionErr, argsErr, in.resolveOutput(), in.checkNames(), in.checkMode())
 }
 
 func wholeNumber(name, value string) (int64, error) {
@@ -75,8 +82,8 @@ func wholeNumber(name, value string) (int64, error) {
 		return 0, nil
 	}
 	n, err := strconv.ParseInt(value, 10, 64)
-	// A run id of 0 would read as none, and start a test in a job that was meant only to publish.
-	if err != nil || n < 0 || n == 0 && name == "from-run-id" {
+	// A run id of 0 would read as none, and start a test in a job that was meant only to publish. Only the retention has a use for 0.
+	if err != nil || n < 0 || n == 0 && name != "artifact-retention-days" {
 		return 0, fmt.Errorf("the input %s is %.40q: give a positive whole number", name, value)
 	}
 	return n, nil
@@ -139,8 +146,8 @@ func (in *inputs) checkNames() error {
 }
 
 func (in *inputs) checkMode() error {
-	if in.FromRunID != 0 && (in.Plugin != "" || in.Config != "" || in.Output != "" || len(in.Hosts)+len(in.Args) > 0) {
-		return errors.New("with from-run-id the action tests nothing: remove plugin, dsh-version, config, output, args and args-json")
+	if in.FromRunID != 0 && (in.Plugin != "" || in.Config != "" || in.Output != "" || in.Build != "" || len(in.Hosts)+len(in.Nodes)+len(in.Args) > 0) {
+		return errors.New("with from-run-id the action tests nothing: remove plugin, dsh-version, node-version, build, config, output, args and args-json")
 	}
 	return nil
 }
@@ -154,6 +161,12 @@ func (in *inputs) commandLine(lead ...string) []string {
 	args := slices.Concat(lead, in.Args)
 	for _, host := range in.Hosts {
 		args = append(args, "--dsh="+host)
+	}
+	for _, major := range in.Nodes {
+		args = append(args, "--node="+major)
+	}
+	if in.Build != "" {
+		args = append(args, "--build="+in.Build)
 	}
 	if in.Config != "" {
 		args = append(args, "--config="+in.Config)

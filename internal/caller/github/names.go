@@ -3,7 +3,8 @@ package github
 import (
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"maps"
 	"regexp"
@@ -27,7 +28,7 @@ var (
 // legLabel tells this use from the workflow's others, and is the same in every run.
 func (j *job) legLabel(use int) string {
 	label := j.Getenv("GITHUB_JOB")
-	var matrix map[string]json.RawMessage
+	var matrix map[string]jsontext.Value
 	// Outside a matrix the value is null or empty, and there is nothing to add.
 	if json.Unmarshal([]byte(j.Getenv("DSH_TESTKIT_MATRIX")), &matrix) == nil && len(matrix) > 0 {
 		var values []string

@@ -7,12 +7,16 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/org/dsh-testkit/internal/shared/report"
 )
 
 // The Actions cache takes keys of up to 512 characters, with no comma.
 const maxCacheKeyBytes = 512 - len(artifactPrefix)
+
+// GitHub ends a job after five days, even on a runner of one's own.
+const longestJobMinutes = 5 * 24 * 60
 
 // plan checks the inputs and tells action.yml which of the later steps to run.
 func (j *job) plan(ctx context.Context, s *state) error {
@@ -37,6 +41,11 @@ func (j *job) plan(ctx context.Context, s *state) error {
 		s.fail(report.InfrastructureError, "The run was stopped before it had a result.")
 		outputs["test"] = "true"
 		outputs["check"] = strconv.FormatBool(in.PublishCheck)
+		if in.TimeoutMinutes > 0 {
+			s.Deadline = time.Now().Add(time.Duration(min(in.TimeoutMinutes, longestJobMinutes)) * time.Minute)
+		}
+		ctx, cancel := s.withinLimit(ctx)
+		defer cancel()
 		outputs["cache-key"] = j.cacheKey(ctx, in)
 	}
 	if err := s.save(); err != nil {

@@ -17,6 +17,8 @@ var locatedComplaint = regexp.MustCompile(`^(.+?):(\d+): (.+)$`)
 
 // prepare leaves a failure for the run to meet again, since only the run can write a report of it.
 func (j *job) prepare(ctx context.Context, s *state) error {
+	ctx, cancel := s.withinLimit(ctx)
+	defer cancel()
 	code, _ := j.runShielded(ctx, s.Inputs.commandLine("prepare"))
 	return j.setOutputs(map[string]string{"prepared": strconv.FormatBool(code == 0)})
 }
@@ -30,6 +32,8 @@ func (j *job) run(ctx context.Context, s *state) error {
 	if err := s.save(); err != nil {
 		return err
 	}
+	ctx, cancel := s.withinLimit(ctx)
+	defer cancel()
 	code, complaints := j.runShielded(ctx, s.Inputs.commandLine())
 	s.ExitCode, s.Problems = code, nil
 	switch r, err := s.loadReport(); {

@@ -1,13 +1,16 @@
 package github
 
 import (
-	"encoding/json"
+	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/org/dsh-testkit/internal/shared/report"
 )
@@ -24,7 +27,9 @@ type state struct {
 	Inputs       inputs
 	ArtifactName string
 	CheckName    string
-	ExitCode     int
+	// Deadline ends the steps that prepare and run. It is zero without the input timeout-minutes.
+	Deadline time.Time
+	ExitCode int
 	// Problems say why there is no report.
 	Problems []problem
 	// OwnsOutput is set once the run starts on an empty output directory. Until then the directory
@@ -67,7 +72,7 @@ func (j *job) loadState() (*state, error) {
 func (s *state) file() string { return filepath.Join(s.dir, "state.json") }
 
 func (s *state) save() error {
-	data, err := json.Marshal(s)
+	data, err := json.Marshal(s, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}
@@ -98,4 +103,12 @@ func (s *state) loadReport() (*report.Report, error) {
 		return nil, nil
 	}
 	return r, err
+}
+
+// withinLimit gives a step what the earlier ones have left of the time limit.
+func (s *state) withinLimit(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.Deadline.IsZero() {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, s.Deadline)
 }

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
 	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
@@ -19,12 +21,17 @@ func Headline(r *report.Report) string {
 }
 
 // LegName names a leg by its axes. The result is untrusted text.
-func LegName(axes report.Axes) string {
-	attempt := ""
-	if axes.Attempt > 0 {
-		attempt = fmt.Sprintf("attempt %d", axes.Attempt)
+func LegName(axes report.Axes) string { return joinPresent(" ", AxisNames(axes)...) }
+
+// AxisNames words each of a leg's axes, with "" for one that it lacks. The results are untrusted text.
+func AxisNames(axes report.Axes) []string {
+	numbered := func(name string, number int) string {
+		if number == 0 {
+			return ""
+		}
+		return fmt.Sprint(name, " ", number)
 	}
-	return joinPresent(" ", axes.Plugin, axes.DSH, axes.Sandbox, attempt)
+	return []string{axes.Plugin, axes.DSH, numbered("Node", axes.Node), axes.Sandbox, numbered("attempt", axes.Attempt)}
 }
 
 func legNames(legs []report.Axes) []string { return mapped(legs, LegName) }
@@ -107,9 +114,22 @@ func setting(r *report.Report) []field {
 	return present(
 		field{"updated from", []string{r.Subject.UpdateFrom}},
 		field{"DSH", hosts},
+		field{"Node", nodes(r)},
 		field{"profile", []string{r.Scenario.Profile}},
 		field{"sandbox", backends},
 	)
+}
+
+// nodes lists the major versions of Node, unless the default is the only one.
+func nodes(r *report.Report) []string {
+	majors := axis(r, func(a report.Axes) string { return strconv.Itoa(a.Node) })
+	if majors = slices.DeleteFunc(majors, func(major string) bool { return major == "0" }); len(majors) > 0 {
+		return majors
+	}
+	if major := r.Environment.NodeMajor(); major != 0 && major != scenario.DefaultNode {
+		return []string{strconv.Itoa(major)}
+	}
+	return nil
 }
 
 // caveats are what a reader must know before trusting the verdict.
@@ -249,11 +269,7 @@ func duration(ms int64) string {
 
 // listed joins the first few values, each through show, and counts the rest.
 func listed(values []string, most int, show func(string) string) string {
-	text := strings.Join(mapped(values[:min(most, len(values))], show), ", ")
-	if len(values) > most {
-		text += fmt.Sprintf(" and %d more", len(values)-most)
-	}
-	return text
+	return words.List(mapped(values, show), most)
 }
 
 func joinPresent(separator string, parts ...string) string {

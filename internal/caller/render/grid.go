@@ -10,7 +10,7 @@ import (
 
 const maxGridColumns = 12
 
-// grid lays legs out as hosts by backends or, for a batch, as plugins by hosts.
+// grid lays legs out as hosts by Nodes and backends or, for a batch, as plugins by hosts.
 type grid struct {
 	corner  string
 	columns []string
@@ -29,11 +29,13 @@ type gridRow struct {
 // gridOf keeps at most maxRows rows. When it must drop some, those that did not pass come first.
 func gridOf(r *report.Report, maxRows int) grid {
 	g := grid{corner: "host"}
-	place := func(a report.Axes) (row, column string) { return a.DSH, cmp.Or(a.Sandbox, "result") }
+	place := func(a report.Axes) (row, column string) {
+		return a.DSH, cmp.Or(LegName(report.Axes{Node: a.Node, Sandbox: a.Sandbox}), "result")
+	}
 	if isBatch(r) {
 		g.corner = "plugin"
 		place = func(a report.Axes) (row, column string) {
-			return a.Plugin, cmp.Or(joinPresent(" ", a.DSH, a.Sandbox), "result")
+			return a.Plugin, cmp.Or(LegName(report.Axes{DSH: a.DSH, Node: a.Node, Sandbox: a.Sandbox}), "result")
 		}
 	}
 	g.columns = axis(r, func(a report.Axes) string {

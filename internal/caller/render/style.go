@@ -2,7 +2,8 @@ package render
 
 import (
 	"strings"
-	"unicode"
+
+	"github.com/clipperhouse/displaywidth"
 
 	"github.com/org/dsh-testkit/internal/shared/report"
 )
@@ -71,39 +72,11 @@ func lookOf[T report.Verdict | report.Status](outcome T) look {
 	return look{"!", "🚧", magenta}
 }
 
-// runeWidth errs on the wide side, so that a fitted line never wraps.
-func runeWidth(r rune) int {
-	switch {
-	case unicode.Is(unicode.Mn, r):
-		return 0
-	case r >= 0x2E80 && r != unicode.ReplacementChar, r >= 0x1100 && r <= 0x115F:
-		return 2
-	}
-	return 1
-}
-
-func width(text string) int {
-	total := 0
-	for _, r := range text {
-		total += runeWidth(r)
-	}
-	return total
-}
+func width(text string) int { return displaywidth.String(text) }
 
 func pad(text string, columns int) string {
 	return text + strings.Repeat(" ", max(0, columns-width(text)))
 }
 
 // fit shortens text to a number of columns.
-func fit(text string, columns int) string {
-	if width(text) <= columns {
-		return text
-	}
-	used := 0
-	for i, r := range text {
-		if used += runeWidth(r); used >= columns {
-			return text[:i] + ellipsis
-		}
-	}
-	return text
-}
+func fit(text string, columns int) string { return displaywidth.TruncateString(text, columns, "…") }

@@ -7,8 +7,6 @@ import (
 	"unicode/utf8"
 )
 
-const ellipsis = "…"
-
 var (
 	colorSequence = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 	lineBreaks    = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")

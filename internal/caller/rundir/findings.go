@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/org/dsh-testkit/internal/dsh"
 	"github.com/org/dsh-testkit/internal/shared/report"
-	"github.com/org/dsh-testkit/internal/shared/scenario"
 )
 
 // Each leg's own report has all of its findings; the joined one stays readable, and small enough to load.
@@ -79,27 +79,14 @@ func (s *findingSet) sorted() []report.Finding {
 	return list
 }
 
-// compareBackends tells, in a leg's errors, that the same plugin passes on the same host under the other backend.
+// compareBackends says, in a leg's errors, that the same plugin passes on the same host and Node under the other backend.
 func compareBackends(r *report.Report, leg report.Leg, others []report.Leg) []report.Finding {
 	passing := slices.IndexFunc(others, func(other report.Leg) bool {
-		return other.DSH == leg.DSH && other.Sandbox != leg.Sandbox && other.Verdict == report.Passed
+		return other.DSH == leg.DSH && other.Node == leg.Node && other.Sandbox != leg.Sandbox && other.Verdict == report.Passed
 	})
-	if leg.Verdict != report.Failed || passing < 0 {
-		return r.Findings
-	}
-	for i := range r.Findings {
-		f := &r.Findings[i]
-		if f.Severity != report.Error {
-			continue
-		}
-		f.Message = fmt.Sprintf("It fails under %s and passes under %s. %s", leg.Sandbox, others[passing].Sandbox, f.Message)
-		if confined := r.Inventory.Confinement; leg.Sandbox == scenario.Bwrap && confined != nil && confined.TempPath != "" {
-			f.Message += fmt.Sprintf(" bwrap gives a confined child an empty private /tmp, so it does not see %s.", confined.TempPath)
-			*f = f.WithFix("Keep those files in the workspace, or bind their one directory into the child:\n" +
-				"if (basename(argv[0]) === 'bwrap') argv.splice(argv.indexOf('--'), 0, '--bind', dir, dir)")
-			if confined.File != "" {
-				*f = f.At(report.Position{File: confined.File, Line: confined.Line})
-			}
+	for i, f := range r.Findings {
+		if leg.Verdict == report.Failed && passing >= 0 && f.Severity == report.Error {
+			r.Findings[i] = dsh.ContrastBackends(f, leg.Sandbox, others[passing].Sandbox, r.Inventory.Confinement)
 		}
 	}
 	return r.Findings

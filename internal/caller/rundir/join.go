@@ -50,8 +50,8 @@ func (run Run) load(leg report.Leg) (*report.Report, error) {
 	return report.Load(filepath.Join(run.Dir, leg.Report))
 }
 
-// shown picks the leg whose stages stand for all: the first with the verdict that takes precedence.
-func shown(legs []report.Leg) (leg report.Leg, verdict report.Verdict) {
+// leading picks the leg whose stages stand for all: the first with the verdict that takes precedence.
+func leading(legs []report.Leg) (leg report.Leg, verdict report.Verdict) {
 	leg, verdict = legs[0], legs[0].Verdict
 	for _, other := range legs {
 		if report.Worse(verdict, other.Verdict) != verdict {
@@ -63,8 +63,8 @@ func shown(legs []report.Leg) (leg report.Leg, verdict report.Verdict) {
 
 func (run Run) joinAttempts(attempts []report.Leg) (*report.Report, error) {
 	cell := cellOf(attempts[0])
-	lead, verdict := shown(attempts)
-	joined, err := run.standIn(lead, cell)
+	lead, verdict := leading(attempts)
+	joined, err := run.loadRebased(lead, cell)
 	if err != nil {
 		return nil, err
 	}
@@ -110,8 +110,8 @@ func (run Run) joinAttempts(attempts []report.Leg) (*report.Report, error) {
 }
 
 func (run Run) joinCells(cells []report.Leg) (*report.Report, error) {
-	lead, verdict := shown(cells)
-	joined, err := run.standIn(lead, ".")
+	lead, verdict := leading(cells)
+	joined, err := run.loadRebased(lead, ".")
 	if err != nil {
 		return nil, err
 	}
@@ -140,8 +140,8 @@ func (run Run) joinCells(cells []report.Leg) (*report.Report, error) {
 	return joined, run.write(joined, ".", lead)
 }
 
-// standIn loads a leg's report with its paths made relative to the directory above it.
-func (run Run) standIn(leg report.Leg, above string) (*report.Report, error) {
+// loadRebased loads a leg's report with its paths made relative to the directory above it.
+func (run Run) loadRebased(leg report.Leg, above string) (*report.Report, error) {
 	r, err := run.load(leg)
 	if err != nil {
 		return nil, err

@@ -17,9 +17,13 @@ import (
 
 var unsafeInName = regexp.MustCompile(`[^a-z0-9.]+`)
 
-// CellDir is where the attempts of one plugin on one host and backend go, when a run has several such cells.
+// CellDir is where the attempts of one plugin on one host, Node and backend go, when a run has several such cells.
 func CellDir(axes report.Axes) string {
-	name := strings.Join([]string{axes.DSH, axes.Sandbox}, " ")
+	name := axes.DSH
+	if axes.Node != 0 {
+		name += fmt.Sprint(" node", axes.Node)
+	}
+	name += " " + axes.Sandbox
 	if axes.Plugin != "" { // different entries may look alike once they are made safe
 		name = fmt.Sprintf("%s %.4x %s", axes.Plugin[max(len(axes.Plugin)-60, 0):], sha256.Sum256([]byte(axes.Plugin)), name)
 	}

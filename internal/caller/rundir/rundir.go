@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/org/dsh-testkit/internal/caller/evidence"
@@ -37,7 +38,7 @@ func NewRunID(now time.Time) string {
 // Default returns the directory of a run that names none.
 func Default(runID string) string { return filepath.Join(Home, "runs", runID) }
 
-// Check refuses a directory in which something of the user's could be overwritten, or that leads elsewhere.
+// Check refuses a directory in which something of the user's could be overwritten, that leads elsewhere, or that cannot be written.
 func Check(dir string) error {
 	links := []string{filepath.Clean(dir)}
 	if isDefault(dir) { // a checkout can bring these as links
@@ -49,13 +50,25 @@ func Check(dir string) error {
 		}
 	}
 	switch entries, err := os.ReadDir(dir); {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err != nil:
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("the output directory cannot be used: %w", err)
 	case len(entries) > 0:
 		return fmt.Errorf("the output directory %s is not empty; name a new one with --output", dir)
 	}
+	return checkWritable(dir)
+}
+
+// checkWritable tries the nearest directory that exists, and leaves nothing in it. A full disk is no fault of the input.
+func checkWritable(dir string) error {
+	existing := filepath.Clean(dir)
+	for _, err := os.Stat(existing); err != nil && existing != filepath.Dir(existing); _, err = os.Stat(existing) {
+		existing = filepath.Dir(existing)
+	}
+	trial, err := os.MkdirTemp(existing, Home)
+	if refusal, ok := errors.AsType[*fs.PathError](err); ok && !errors.Is(err, syscall.ENOSPC) {
+		return fmt.Errorf("the output directory %s cannot be written: %w; work in a directory that you can write to, or name one with --output", dir, refusal.Err)
+	}
+	_ = os.Remove(trial)
 	return nil
 }
 

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/org/dsh-testkit/internal/dsh"
 	"github.com/org/dsh-testkit/internal/shared/manifest"
 	"github.com/org/dsh-testkit/internal/shared/report"
@@ -40,7 +38,7 @@ func Observed(r *report.Report) Facts {
 		facts.Tools = append(facts.Tools, Tool{tool.Name, sampleObject(schema, 0)})
 	}
 	for _, residue := range r.Residue {
-		if inside, ok := strings.CutPrefix(residue.Path, "dsh-home/"); ok && !dsh.IsHostConfig(inside) && !dsh.IsHostConfig(inside+"/"+manifest.FileName) {
+		if dsh.MayBeUserData(residue.Path) {
 			facts.Data = append(facts.Data, residue.Glob)
 		}
 	}
@@ -101,21 +99,8 @@ func sampleObject(schema map[string]any, depth int) map[string]any {
 func (p *Project) Declared(host string) Facts {
 	facts := Facts{Host: host}
 	for _, patch := range p.manifest.Patches() {
-		var entries []struct {
-			Insert []struct {
-				ID       string
-				Disabled yaml.Node
-			}
-		}
 		if text, err := textfile.Read(filepath.Join(p.dir, patch), manifest.MaxBytes); err == nil && filepath.IsLocal(patch) {
-			_ = yaml.Unmarshal(text, &entries)
-		}
-		for _, entry := range entries {
-			for _, row := range entry.Insert {
-				if row.ID != "" && (row.Disabled.IsZero() || row.Disabled.Value == "false") {
-					facts.Rows = append(facts.Rows, row.ID)
-				}
-			}
+			facts.Rows = append(facts.Rows, dsh.DeclaredRows(text)...)
 		}
 	}
 	return facts

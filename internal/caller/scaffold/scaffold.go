@@ -5,7 +5,8 @@ import (
 	"bytes"
 	"cmp"
 	"embed"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -165,9 +166,7 @@ func asYAML(value any) (string, error) {
 	if text, ok := value.(string); ok && plainScalar.MatchString(text) && !yamlKeyword.MatchString(text) {
 		return text, nil
 	}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSpace(out.String()), err
+	// To YAML the two separators that JavaScript escapes are line breaks too.
+	text, err := json.Marshal(value, json.Deterministic(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true))
+	return string(text), err
 }

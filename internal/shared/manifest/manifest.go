@@ -40,6 +40,7 @@ type Manifest struct {
 	OptionalDependencies                map[string]string
 	PublishConfig                       map[string]any
 	Exports, Workspaces, DevEngines     any
+	Engines                             struct{ Node any }
 	Bin, Browser                        any
 	DSH                                 struct {
 		Bundle struct{ Patch any }

@@ -11,6 +11,12 @@ var (
 	DiskFull = blocking("disk.full", KindInfrastructure,
 		"The cache, the run directory or the engine's storage ran out of space.",
 		"Free some space; `dsh-test cache prune --all` removes everything that dsh-test stored.")
+	DiskUnwritable = blocking("disk.unwritable", KindInfrastructure,
+		"The cache or the run directory cannot be written.",
+		"Set DSH_TESTKIT_CACHE, or pass --output, to name a directory that you can write to.")
+	TimeLimitReached = blocking("run.time-limit", KindInfrastructure,
+		"The whole run reached the limit of `--timeout`, or of the action's input `timeout-minutes`. The report holds the evidence up to then.",
+		"Raise the limit, or spread the legs over several jobs with --shard.")
 	RunInterrupted = blocking("run.interrupted", KindInfrastructure,
 		"The run got SIGINT or SIGTERM. The report holds the evidence up to then.",
 		"Run it again.")
@@ -23,15 +29,22 @@ var (
 	CleanupFailed = blocking("run.cleanup-failed", KindCleanup,
 		"The container or the worker's directory could not be removed.",
 		"Remove it by hand; the next run also sweeps up leftovers of ours.")
-	InvalidInput = blocking("run.invalid-input", KindInfrastructure,
-		"An entry of a batch has a bad source or scenario, so it did not run.",
-		"Correct the entry and run the batch again with --resume.")
 	HostBroken = blocking("host.broken", KindDSH,
 		"The host does not install, or cannot run a bundle that does nothing. No plugin could pass on it.",
 		"Test on another version with --dsh.")
 	CompanionBroken = blocking("companion.broken", KindInfrastructure,
 		"A companion plugin does not pack, install or boot even without the plugin under test.",
 		"Pin a version of the companion that works on this host, or take it out of `with`.")
+)
+
+// Codes with a verdict of their own.
+var (
+	InvalidInput = deciding("run.invalid-input", KindInfrastructure, Invalid,
+		"A leg did not run, because its source, scenario or flags are bad. The other entries of a batch still run.",
+		"Correct the input and run again; a batch continues with --resume.")
+	AttemptsDisagree = deciding("run.flaky", KindAssertion, Flaky,
+		"Repeated attempts gave different results.",
+		"Compare the attempts' reports, and look for races, randomness and dependence on the clock.")
 )
 
 // Things that could not be observed. As errors they give the verdict unsupported.
@@ -45,6 +58,9 @@ var (
 	SandboxUnavailable = blocking("sandbox.unavailable", "",
 		"A sandbox backend that the scenario asks for could not run.",
 		"For bwrap pass --allow-user-namespaces; on Ubuntu also run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. Landlock needs Linux 5.13 and Docker 20.10.18.")
+	NodeExcluded = blocking("node.excluded", "",
+		"The plugin ran on a Node that its `engines.node` excludes. That is a warning if it passes; if not, the Node may be the cause.",
+		"Run on a Node in that range, with --node or --base-image, or widen the range.")
 	OldVersionUnusable = blocking("update.old-version-unusable", "",
 		"The version to update from does not pack or install, so the update was not tested.",
 		"Point `updateFrom` at a version that users can install.")
@@ -263,9 +279,9 @@ var (
 	SandboxUntested = allowable("sandbox.untested",
 		"The plugin confines child processes, and only one of the host's two backends was run.",
 		"Pass --allow-user-namespaces to test both.")
-	AttemptsDisagree = allowable("run.flaky",
-		"Repeated attempts gave different results.",
-		"Compare the attempts' reports, and look for races, randomness and dependence on the clock.")
+	EngineWarned = allowable("engine.warning",
+		"The engine made the container with a warning, such as that it did not apply a limit.",
+		"Give the engine what it says is missing, or accept that the plugin runs without that limit.")
 	AllowanceUnused = allowable("scenario.allowance-unused",
 		"An entry of `allow.findings` matched nothing.",
 		"Delete the entry.")

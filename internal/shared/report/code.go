@@ -15,8 +15,10 @@ type Entry struct {
 	Kind FailureKind
 	// Allowable is false where the lifecycle cannot go on past the finding, so that allowing it would pass an untested plugin.
 	Allowable bool
-	Meaning   string
-	Fix       string
+	// Verdict is set for the codes that give one of their own, whatever the stages say.
+	Verdict Verdict
+	Meaning string
+	Fix     string
 }
 
 var catalog = map[Code]Entry{}
@@ -34,5 +36,10 @@ func blocking(code Code, kind FailureKind, meaning, fix string) Code {
 
 func allowable(code Code, meaning, fix string) Code {
 	catalog[code] = Entry{Code: code, Kind: KindAssertion, Allowable: true, Meaning: meaning, Fix: fix}
+	return code
+}
+
+func deciding(code Code, kind FailureKind, verdict Verdict, meaning, fix string) Code {
+	catalog[code] = Entry{Code: code, Kind: kind, Verdict: verdict, Meaning: meaning, Fix: fix}
 	return code
 }

@@ -1,7 +1,7 @@
 package report
 
 import (
-	"encoding/json"
+	"encoding/json/v2"
 	"fmt"
 	"os"
 	"reflect"

@@ -24,7 +24,7 @@ type Finding struct {
 	Message  string   `json:"message" doc:"The cause."`
 	Fix      string   `json:"fix" doc:"What to do. Lines after the first are text to paste or a quotation, and keep their indentation."`
 	File     string   `json:"file,omitempty" doc:"With slashes, from the repository's root; outside a repository, from the package's."`
-	Line     int      `json:"line,omitempty" doc:"From 1."`
+	Line     int      `json:"line,omitzero" doc:"From 1."`
 	Evidence []string `json:"evidence,omitempty" doc:"Files that show it, relative to this report."`
 	Legs     []Axes   `json:"legs,omitempty" doc:"With several legs, those on which it occurs."`
 }

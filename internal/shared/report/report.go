@@ -3,7 +3,11 @@
 // Every string in a report may have come from a plugin or a pull request. Projections escape them all.
 package report
 
-import "time"
+import (
+	"strconv"
+	"strings"
+	"time"
+)
 
 // SchemaVersion is the version of the report format.
 const SchemaVersion = 1
@@ -44,6 +48,7 @@ type Subject struct {
 	SourceDigest   string  `json:"sourceDigest" doc:"sha256: of the tarball; empty when packing failed."`
 	GitCommit      *string `json:"gitCommit" jsonschema:"nullable" doc:"The commit of a Git source."`
 	Mutable        bool    `json:"mutable" doc:"Whether the same input may give other bytes later."`
+	NodeRange      string  `json:"nodeRange,omitempty" doc:"engines.node in the manifest."`
 	UpdateFrom     string  `json:"updateFrom,omitempty" doc:"The version that was installed first."`
 }
 
@@ -81,6 +86,13 @@ type Environment struct {
 	Sandbox     string `json:"sandbox" doc:"The backend that the host picked: landlock, bwrap, none, or empty when it was not seen."`
 }
 
+// NodeMajor returns the major version of Node, or 0 when none ran.
+func (e Environment) NodeMajor() int {
+	text, _, _ := strings.Cut(strings.TrimPrefix(e.Node, "v"), ".")
+	major, _ := strconv.Atoi(text)
+	return major
+}
+
 // Coverage discloses how far one observer or check reached.
 type Coverage struct {
 	Available   bool     `json:"available" doc:"Whether it could look in this run."`
@@ -105,7 +117,7 @@ type Inventory struct {
 type Confinement struct {
 	TempPath string `json:"tempPath,omitempty" doc:"A path in the temp directory that a confined command was handed."`
 	File     string `json:"file,omitempty" doc:"Where that command was confined."`
-	Line     int    `json:"line,omitempty" doc:"From 1."`
+	Line     int    `json:"line,omitzero" doc:"From 1."`
 }
 
 // Tool is a tool as the model sees it.
@@ -160,8 +172,9 @@ type Attempt struct {
 type Axes struct {
 	Plugin  string `json:"plugin,omitempty" doc:"The batch entry."`
 	DSH     string `json:"dsh" doc:"The host version."`
+	Node    int    `json:"node,omitzero" doc:"The major version of Node; present when the legs differ in it."`
 	Sandbox string `json:"sandbox,omitempty" doc:"The backend that the leg ran under."`
-	Attempt int    `json:"attempt,omitempty" doc:"From 1; only a shard lists attempts as legs."`
+	Attempt int    `json:"attempt,omitzero" doc:"From 1; only a shard lists attempts as legs."`
 }
 
 // Leg is one cell of a matrix or a batch.

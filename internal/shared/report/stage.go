@@ -68,7 +68,7 @@ type Stage struct {
 	Artifacts   []string    `json:"artifacts" doc:"Its logs and evidence, relative to this report."`
 	FailureKind FailureKind `json:"failureKind,omitempty" jsonschema:"enum=assertion,enum=subject,enum=timeout,enum=infrastructure,enum=dsh,enum=cleanup" doc:"The first three blame the plugin."`
 	Command     []string    `json:"command,omitempty" doc:"The last command that it ran."`
-	ExitCode    *int        `json:"exitCode,omitempty" doc:"That command's exit status."`
+	ExitCode    *int        `json:"exitCode,omitzero" doc:"That command's exit status."`
 	Signal      string      `json:"signal,omitempty" doc:"The signal that ended that command."`
 }
 
@@ -77,8 +77,8 @@ type Assertion struct {
 	ID       string   `json:"id" doc:"Stable across runs, such as tool.greet."`
 	Status   Status   `json:"status" jsonschema:"enum=passed,enum=failed,enum=unsupported" doc:"Its outcome."`
 	Message  string   `json:"message" doc:"What was seen."`
-	Expected any      `json:"expected,omitempty" doc:"What the scenario asked for."`
-	Actual   any      `json:"actual,omitempty" doc:"What the host gave."`
+	Expected any      `json:"expected,omitzero" doc:"What the scenario asked for."`
+	Actual   any      `json:"actual,omitzero" doc:"What the host gave."`
 	Evidence []string `json:"evidence,omitempty" doc:"Files that show it."`
 }
 

@@ -34,6 +34,7 @@ type Scenario struct {
 	Suite         string            `json:"suite" jsonschema:"enum=quick,enum=full,default=quick" doc:"quick is one attempt; full is five."`
 	Subject       Subject           `json:"subject" doc:"The plugin under test."`
 	DSH           Host              `json:"dsh" doc:"The host."`
+	Node          Nodes             `json:"node,omitempty" doc:"Major versions of Node to run one leg on each. Default: the newest that engines.node allows."`
 	Profile       string            `json:"profile" jsonschema:"pattern=^[A-Za-z0-9_-]+$,maxLength=64,default=web" doc:"The DSH profile to install into."`
 	Expect        Expect            `json:"expect" doc:"What must hold once the plugin is installed."`
 	Exercise      []Call            `json:"exercise,omitempty" jsonschema:"maxItems=1000" doc:"Tool calls, made in order by a live agent."`
@@ -54,7 +55,7 @@ type Scenario struct {
 type Subject struct {
 	Source     string `json:"source,omitempty" jsonschema:"minLength=1,default=." doc:"A directory, a tarball, an exact npm spec or a Git spec pinned to a commit. Paths are relative to this file."`
 	UpdateFrom string `json:"updateFrom,omitempty" jsonschema:"minLength=1" doc:"The source of an older version, to install and use first."`
-	Build      string `json:"build,omitempty" jsonschema:"pattern=^[^-]" doc:"A package script to run in the container before packing."`
+	Build      string `json:"build,omitempty" jsonschema:"pattern=^[^-]" doc:"A package script to run before packing, or none to run neither prepublishOnly nor build. Default: prepublishOnly, and build if the tarball would lack a file without it."`
 }
 
 // Host selects the DSH versions.
@@ -81,7 +82,7 @@ type Call struct {
 type CallExpect struct {
 	Contains string `json:"contains,omitempty" doc:"Text that the rendered result must hold."`
 	Value    Value  `json:"value,omitzero" doc:"What the returned value must match; an object may have more keys."`
-	Error    bool   `json:"error,omitempty" jsonschema:"default=false" doc:"Whether the call must end in an error."`
+	Error    bool   `json:"error,omitzero" jsonschema:"default=false" doc:"Whether the call must end in an error."`
 }
 
 // Recovery governs the recover stage.
@@ -137,7 +138,7 @@ type Route struct {
 
 // RouteExpect describes a response.
 type RouteExpect struct {
-	Status int            `json:"status,omitempty" jsonschema:"minimum=100,maximum=599,default=200" doc:"The status code."`
+	Status int            `json:"status,omitzero" jsonschema:"minimum=100,maximum=599,default=200" doc:"The status code."`
 	JSON   map[string]any `json:"json,omitempty" doc:"Dotted path to expected value. $subject.packageVersion stands for the version under test."`
 }
 
@@ -155,7 +156,7 @@ type Smoke struct {
 	Kind         string       `json:"kind" jsonschema:"required,enum=turn-status-text" doc:"The only kind."`
 	Path         string       `json:"path,omitempty" jsonschema:"pattern=^/,default=/" doc:"The page to load."`
 	ExpectedText string       `json:"expectedText" jsonschema:"required,minLength=1" doc:"What the element must come to read."`
-	Timeout      Milliseconds `json:"timeoutMs,omitempty" jsonschema:"minimum=100,maximum=300000,default=5000" doc:"How long to wait for it."`
+	Timeout      Milliseconds `json:"timeoutMs,omitzero" jsonschema:"minimum=100,maximum=300000,default=5000" doc:"How long to wait for it."`
 }
 
 // PageExpect is text, an element, or an element with text.

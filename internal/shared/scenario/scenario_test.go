@@ -1,7 +1,8 @@
 package scenario
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"net/http"
 	"os"
@@ -44,7 +45,7 @@ func everyKey(t *testing.T) string {
 }
 
 func asJSON(value any) string {
-	text, _ := json.MarshalIndent(value, "", "\t")
+	text, _ := json.Marshal(value, jsontext.WithIndent("\t"), json.Deterministic(true))
 	return string(text)
 }
 
@@ -118,31 +119,40 @@ func TestLoad_ValuesAsInYAML12(t *testing.T) {
 
 func TestLoad_Refusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"expect:\n  tool: [a]":                                         `:3: unknown key "expect.tool"; did you mean "tools"?`,
-		"exercise:\n- tool: a\n  args: {}":                             `:4: unknown key "exercise.0.args"; did you mean "arguments"?`,
-		"observers:\n  ports: requird":                                 `:3: observers.ports cannot be "requird"; did you mean "required"?`,
-		"sandbox:\n- landlock\n- bwarp":                                `:4: sandbox.1 cannot be "bwarp"; did you mean "bwrap"?`,
-		"sandbox: [bwrap, bwrap]":                                      `:2: sandbox has the same value as entry 1 and entry 2`,
-		"timeouts:\n  bootMs: 30":                                      `:3: timeouts.bootMs is 30, and must be at least 1000`,
-		"timeouts:\n  bootMs: 30s":                                     `:3: timeouts.bootMs is "30s", and must be a whole number`,
-		"env:\n  PORT: 80":                                             `:3: env.PORT is "80", and must be text; put it in quotes`,
-		"expect:\n  tools: greet":                                      `:3: expect.tools is "greet", and must be a list`,
-		"dsh:\n  version: [latest, ^0.1.0]":                            `:3: dsh.version.1 is "^0.1.0", and must be an exact version`,
-		"exercise:\n- arguments: {}":                                   `:3: exercise.0 needs the key tool`,
-		"name: a\nname: b":                                             `:3: the key "name" is already set on line 2`,
-		"config:\n  a: {{name}}":                                       `:3: a key must be plain text`,
-		"config:\n  a: !!js x":                                         `:3: the tag !!js is not supported`,
-		"config:\n  a: .inf":                                           `:3: .inf has no JSON form`,
-		"with:\n- @scope/a":                                            `:3: not valid YAML`,
-		"expect\uff1a\n  rows: []":                                     `:2: this line has U+FF1A`,
-		"expect:\n\u00a0\u00a0rows: []":                                `:3: this line has U+00A0`,
-		"name:\u00a0a":                                                 `:2: this line has U+00A0`,
-		"name: caf\xe9":                                                `:2: this line is not UTF-8`,
-		"---\nname: b":                                                 `:2: a second YAML document`,
-		"allow:\n  residue: [dsh_home/a]":                              `:3: the glob "dsh_home/a" starts with "dsh_home"; did you mean "dsh-home"?`,
-		"allow:\n  residue: [home/../a]":                               `:3: "home/../a" is not a valid glob`,
-		"allow:\n  network: ['https://example.test']":                  `:3: "https://example.test" is not a public host name`,
-		"allow:\n  network: ['*']":                                     `:3: "*" is not a public host name`,
+		"expect:\n  tool: [a]":                        `:3: unknown key "expect.tool"; did you mean "tools"?`,
+		"exercise:\n- tool: a\n  args: {}":            `:4: unknown key "exercise.0.args"; did you mean "arguments"?`,
+		"observers:\n  ports: requird":                `:3: observers.ports cannot be "requird"; did you mean "required"?`,
+		"sandbox:\n- landlock\n- bwarp":               `:4: sandbox.1 cannot be "bwarp"; did you mean "bwrap"?`,
+		"sandbox: [bwrap, bwrap]":                     `:2: sandbox has the same value as entry 1 and entry 2`,
+		"timeouts:\n  bootMs: 30":                     `:3: timeouts.bootMs is 30, and must be at least 1000`,
+		"timeouts:\n  bootMs: 30s":                    `:3: timeouts.bootMs is "30s", and must be a whole number`,
+		"env:\n  PORT: 80":                            `:3: env.PORT is "80", and must be text; put it in quotes`,
+		"expect:\n  tools: greet":                     `:3: expect.tools is "greet", and must be a list`,
+		"dsh:\n  version: [latest, ^0.1.0]":           `:3: dsh.version.1 is "^0.1.0", and must be an exact version`,
+		"exercise:\n- arguments: {}":                  `:3: exercise.0 needs the key tool`,
+		"checks:\n  toggle: false":                    `:3: checks.toggle cannot be false, since it is no switch of true or false; write off`,
+		"observers:\n  ports: on":                     `:3: observers.ports cannot be on, since it is no switch of true or false; write preferred`,
+		"checks:\n  turn: Off":                        `:3: checks.turn cannot be Off, since it is no switch of true or false; write off`,
+		"expect:\n  boot: false":                      `:3: expect.boot cannot be false, since it is no switch of true or false; write failure`,
+		"subject:\n  build: false":                    `:3: subject.build cannot be false, since it is no switch of true or false; write none`,
+		"browser: false":                              `:2: browser cannot be false, since it is no switch of true or false; write checks: {browser: off}`,
+		"node: [24, 20]":                              `:2: node.1 is 20, and must be one of 26, 24, 22`,
+		"node: 24.x":                                  `:2: node is "24.x", and must be a whole number`,
+		"expect:\n  rows: []\n tools: []":             `:4: not valid YAML: did not find expected key while parsing a block mapping that starts on line 1`,
+		"name: a\nname: b":                            `:3: the key "name" is already set on line 2`,
+		"config:\n  a: {{name}}":                      `:3: a key must be plain text`,
+		"config:\n  a: !!js x":                        `:3: the tag !!js is not supported`,
+		"config:\n  a: .inf":                          `:3: .inf has no JSON form`,
+		"with:\n- @scope/a":                           `:3: not valid YAML`,
+		"expect\uff1a\n  rows: []":                    `:2: this line has U+FF1A`,
+		"expect:\n\u00a0\u00a0rows: []":               `:3: this line has U+00A0`,
+		"name:\u00a0a":                                `:2: this line has U+00A0`,
+		"name: caf\xe9":                               `:2: this line is not UTF-8`,
+		"---\nname: b":                                `:2: a second YAML document`,
+		"allow:\n  residue: [dsh_home/a]":             `:3: the glob "dsh_home/a" starts with "dsh_home"; did you mean "dsh-home"?`,
+		"allow:\n  residue: [home/../a]":              `:3: "home/../a" is not a valid glob`,
+		"allow:\n  network: ['https://example.test']": `:3: "https://example.test" is not a public host name`,
+		"allow:\n  network: ['*']":                    `:3: "*" is not a public host name`,
 		"http:\n  routes:\n  - {id: a, path: /}\n  - {id: a, path: /}": `:5: another route already has the id "a"`,
 		"http:\n  routes: [{id: a, path: /100%}]":                      `:3: "/100%" is not a valid path`,
 		"http:\n  routes: [{id: a, path: /, headers: {a b: c}}]":       `:3: "a b" is not a valid header`,

@@ -1,7 +1,8 @@
 package scenario
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 
 	"github.com/invopop/jsonschema"
 
@@ -24,21 +25,47 @@ type Versions []string
 
 // JSONSchema describes both forms.
 func (Versions) JSONSchema() *jsonschema.Schema {
-	one := &jsonschema.Schema{Type: "string", Pattern: VersionPattern}
-	return &jsonschema.Schema{
-		If:   &jsonschema.Schema{Type: "array"},
-		Then: &jsonschema.Schema{Items: one, UniqueItems: true},
-		Else: one,
-	}
+	return oneOrList(&jsonschema.Schema{Type: "string", Pattern: VersionPattern})
 }
 
-// UnmarshalJSON reads both forms.
-func (v *Versions) UnmarshalJSON(data []byte) error {
-	if data[0] == '[' {
-		return json.Unmarshal(data, (*[]string)(v))
+// UnmarshalJSONFrom reads both forms.
+func (v *Versions) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	return readOneOrList(decoder, (*[]string)(v))
+}
+
+// DefaultNode is the major version of Node that a plugin gets unless it asks for another.
+const DefaultNode = 26
+
+// NodeMajors are the versions of Node that a scenario can name, the newest first.
+var NodeMajors = []int{DefaultNode, 24, 22}
+
+// Nodes is one major version of Node or a list of them.
+type Nodes []int
+
+// JSONSchema describes both forms.
+func (Nodes) JSONSchema() *jsonschema.Schema {
+	one := &jsonschema.Schema{Type: "integer"}
+	for _, major := range NodeMajors {
+		one.Enum = append(one.Enum, major)
 	}
-	*v = Versions{""}
-	return json.Unmarshal(data, &(*v)[0])
+	return oneOrList(one)
+}
+
+// UnmarshalJSONFrom reads both forms.
+func (n *Nodes) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	return readOneOrList(decoder, (*[]int)(n))
+}
+
+func oneOrList(one *jsonschema.Schema) *jsonschema.Schema {
+	return &jsonschema.Schema{If: &jsonschema.Schema{Type: "array"}, Then: &jsonschema.Schema{Items: one, UniqueItems: true}, Else: one}
+}
+
+func readOneOrList[T any](decoder *jsontext.Decoder, list *[]T) error {
+	if decoder.PeekKind() == '[' {
+		return json.UnmarshalDecode(decoder, list)
+	}
+	*list = make([]T, 1)
+	return json.UnmarshalDecode(decoder, &(*list)[0])
 }
 
 // Value is any JSON value, and tells null apart from absent.
@@ -50,11 +77,13 @@ type Value struct {
 // JSONSchema accepts everything.
 func (Value) JSONSchema() *jsonschema.Schema { return &jsonschema.Schema{} }
 
-// MarshalJSON writes the bare value.
-func (v Value) MarshalJSON() ([]byte, error) { return json.Marshal(v.Data) }
+// MarshalJSONTo writes the bare value.
+func (v Value) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	return json.MarshalEncode(encoder, v.Data)
+}
 
-// UnmarshalJSON reads the bare value.
-func (v *Value) UnmarshalJSON(data []byte) error {
+// UnmarshalJSONFrom reads the bare value.
+func (v *Value) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	v.Set = true
-	return json.Unmarshal(data, &v.Data)
+	return json.UnmarshalDecode(decoder, &v.Data)
 }

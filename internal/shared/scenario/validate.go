@@ -2,7 +2,8 @@ package scenario
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"maps"
@@ -33,7 +34,7 @@ var patternMeanings = map[string]string{
 	"^[A-Za-z0-9_-]+$": "made of letters, digits, _ and -",
 	"^[A-Z]+$":         "in capitals, such as POST",
 	"^/":               "a path that starts with /",
-	"^[^-]":            "the name of a package script",
+	"^[^-]":            "the name of a package script, or none",
 }
 
 var typeNames = map[string]string{
@@ -81,7 +82,8 @@ func (p problems) collect(failure *validator.ValidationError, document any) {
 	if key == "" {
 		subject = "the scenario"
 	}
-	p[key] = subject + " " + explain(failure.ErrorKind, valueAt(document, failure.InstanceLocation))
+	value := valueAt(document, failure.InstanceLocation)
+	p[key] = subject + " " + cmp.Or(explainSwitch(key, value), explain(failure.ErrorKind, value))
 }
 
 func valueAt(value any, path []string) any {
@@ -111,6 +113,9 @@ func explain(failure validator.ErrorKind, value any) string {
 		valid := make([]string, len(k.Want))
 		for i, value := range k.Want {
 			valid[i] = fmt.Sprint(value)
+		}
+		if _, isText := k.Want[0].(string); !isText { // the nearest in spelling would be no help
+			return fmt.Sprintf("is %v, and must be one of %s", k.Got, strings.Join(valid, ", "))
 		}
 		return fmt.Sprintf("cannot be %.80q; %s", fmt.Sprint(k.Got), suggest.OneOf(fmt.Sprint(k.Got), valid))
 	case *kind.Pattern:

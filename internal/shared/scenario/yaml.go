@@ -2,8 +2,10 @@ package scenario
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"math"
@@ -13,7 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/invopop/jsonschema"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // Limits on a document once its aliases are expanded.
@@ -23,7 +25,6 @@ const (
 )
 
 var (
-	yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 	// The library reads numbers as YAML 1.1 does, where 010 is 8 and 2024_01 is no text.
 	leadingZeros = regexp.MustCompile(`^([-+]?)0+(\d+)$`)
 	onlyInYAML11 = regexp.MustCompile(`_|^[-+]?0[bB]`)
@@ -60,13 +61,13 @@ func (f *File) readYAML(text []byte) (any, error) {
 
 // forLibrary respells what is valid YAML 1.2 and not 1.1, and keeps every line where it is.
 func forLibrary(text []byte) []byte {
-	if !json.Valid(text) {
+	if !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
 		return versionDirective.ReplaceAll(text, []byte("%YAML 1.1"))
 	}
 	return jsonEscape.ReplaceAllFunc(text, func(escape []byte) []byte {
 		var character string
 		_ = json.Unmarshal([]byte(`"`+string(escape)+`"`), &character) // the \u of a single escape fails, and stays
-		if len(character) == utf8.UTFMax || character == "/" {
+		if len(character) == utf8.UTFMax {
 			return []byte(character)
 		}
 		return escape
@@ -74,11 +75,13 @@ func forLibrary(text []byte) []byte {
 }
 
 func (f *File) syntaxError(err error) error {
-	line := 1
-	if match := yamlErrorLine.FindStringSubmatch(err.Error()); match != nil {
-		line, _ = strconv.Atoi(match[1])
+	line, cause := 1, err.Error()
+	if failure, ok := errors.AsType[*yaml.LoadError](err); ok {
+		line, cause = failure.Mark.Line, failure.Message
+		if start := failure.ContextMark.Line; start > 0 && start < line {
+			cause += fmt.Sprintf(" %s that starts on line %d", failure.ContextMsg, start)
+		}
 	}
-	cause := yamlErrorLine.ReplaceAllString(err.Error(), "")
 	if strings.Contains(cause, "cannot start any token") || strings.Contains(cause, "expected alphabetic") {
 		cause += " (indent with spaces, and quote a value that starts with @, ` or *)"
 	}

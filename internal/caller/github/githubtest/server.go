@@ -2,7 +2,7 @@
 package githubtest
 
 import (
-	"encoding/json"
+	"encoding/json/v2"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -140,7 +140,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) writeCheck(w http.ResponseWriter, r *http.Request) {
 	var body gh.CreateCheckRunOptions
-	if err := json.NewDecoder(r.Body).Decode(&body); err != nil || !acceptable(body) {
+	if err := json.UnmarshalRead(r.Body, &body); err != nil || !acceptable(body) {
 		refuse(w, http.StatusUnprocessableEntity, "Validation Failed")
 		return
 	}
@@ -198,5 +198,5 @@ func refuse(w http.ResponseWriter, status int, message string) {
 
 func reply(w http.ResponseWriter, status int, body any) {
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body)
+	_ = json.MarshalWrite(w, body, json.OmitZeroStructFields(true))
 }

@@ -81,7 +81,7 @@ func expectTrue(ctx context.Context, t *testing.T, expression string) {
 }
 
 func TestBrowser_MarkupStaysTextAndNothingIsFetched(t *testing.T) {
-	ctx, incidents := openReport(t, render(t, fullReport(markup), fullRunDir(t, markup)))
+	ctx, incidents := openReport(t, rendered(t, fullReport(markup), fullRunDir(t, markup)))
 	expectTrue(ctx, t, `document.scripts.length === 0 && document.title !== 'ran'`)
 	expectTrue(ctx, t, `document.querySelector('h1').innerText.includes('<script>')`)
 	expectTrue(ctx, t, `document.images.length === 1 && document.images[0].naturalWidth === 1200`)
@@ -91,7 +91,7 @@ func TestBrowser_MarkupStaysTextAndNothingIsFetched(t *testing.T) {
 }
 
 func TestBrowser_WorksByKeyboard(t *testing.T) {
-	ctx, _ := openReport(t, render(t, fullReport("dsh-badge"), fullRunDir(t, "boom")))
+	ctx, _ := openReport(t, rendered(t, fullReport("dsh-badge"), fullRunDir(t, "boom")))
 	do(ctx, t, chromedp.KeyEvent(kb.Tab+kb.Tab))
 	expectTrue(ctx, t, `document.activeElement.hash === '#findings' && getComputedStyle(document.activeElement).outlineWidth === '2px'`)
 	expectTrue(ctx, t, `!document.querySelector('.log').checkVisibility()`)
@@ -114,7 +114,7 @@ const lowestContrast = `(() => {
 })()`
 
 func TestBrowser_ReadsWellInEachSchemeAndWidth(t *testing.T) {
-	ctx, _ := openReport(t, render(t, fullReport("@acme/dsh-badge-with-a-rather-long-name"), fullRunDir(t, "boom")))
+	ctx, _ := openReport(t, rendered(t, fullReport("@acme/dsh-badge-with-a-rather-long-name"), fullRunDir(t, "boom")))
 	for _, look := range []struct {
 		name, scheme, textColour string
 		width                    int64

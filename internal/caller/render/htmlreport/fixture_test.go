@@ -82,7 +82,7 @@ func fullRunDir(tb testing.TB, text string) fstest.MapFS {
 	}
 }
 
-func render(tb testing.TB, r *report.Report, dir fs.FS) string {
+func rendered(tb testing.TB, r *report.Report, dir fs.FS) string {
 	tb.Helper()
 	var page strings.Builder
 	if err := Write(&page, r, dir); err != nil {

@@ -1,15 +1,18 @@
 package htmlreport
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"html/template"
 	"io/fs"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/org/dsh-testkit/internal/caller/render"
 	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/words"
 )
@@ -117,32 +120,15 @@ func prose(text string) []span {
 }
 
 func indentedJSON(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
+	text, err := json.Marshal(value, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
 		return fmt.Sprint(value)
 	}
-	return strings.TrimSpace(text.String())
+	return string(text)
 }
 
 func legName(axes report.Axes) string {
-	attempt := ""
-	if axes.Attempt > 0 {
-		attempt = fmt.Sprintf("attempt %d", axes.Attempt)
-	}
-	return joinPresent(axes.Plugin, axes.DSH, axes.Sandbox, attempt)
-}
-
-func joinPresent(parts ...string) string {
-	var present []string
-	for _, part := range parts {
-		if part != "" {
-			present = append(present, part)
-		}
-	}
-	return strings.Join(present, " · ")
+	return strings.Join(slices.DeleteFunc(render.AxisNames(axes), func(name string) bool { return name == "" }), " · ")
 }
 
 // legPage links to the page beside a leg's report. It is empty unless that page is in the run directory.

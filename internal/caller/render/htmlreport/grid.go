@@ -5,7 +5,7 @@ import "github.com/org/dsh-testkit/internal/shared/report"
 // maxColumns keeps the table linear in the number of legs. Past it, each leg gets a row of its own.
 const maxColumns = 24
 
-// grid arranges the legs: plugins against hosts for a batch, and hosts against sandboxes for one plugin.
+// grid arranges the legs: plugins against hosts for a batch, and hosts against Nodes and sandboxes for one plugin.
 type grid struct {
 	Plugins int
 	Corner  string
@@ -30,9 +30,13 @@ func newGrid(legs []report.Leg) *grid {
 	for _, leg := range legs {
 		plugins[leg.Plugin] = true
 	}
-	g := arrange(legs, "DSH", func(a report.Axes) (string, string) { return a.DSH, a.Sandbox })
+	g := arrange(legs, "DSH", func(a report.Axes) (string, string) {
+		return a.DSH, legName(report.Axes{Node: a.Node, Sandbox: a.Sandbox})
+	})
 	if len(plugins) > 1 {
-		g = arrange(legs, "Plugin", func(a report.Axes) (string, string) { return a.Plugin, joinPresent(a.DSH, a.Sandbox) })
+		g = arrange(legs, "Plugin", func(a report.Axes) (string, string) {
+			return a.Plugin, legName(report.Axes{DSH: a.DSH, Node: a.Node, Sandbox: a.Sandbox})
+		})
 	}
 	if g == nil {
 		g = arrange(legs, "Leg", func(a report.Axes) (string, string) { return legName(a), "" })

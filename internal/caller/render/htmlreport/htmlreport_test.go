@@ -43,7 +43,7 @@ func parse(t *testing.T, page string) (text string, elements []string) {
 }
 
 func TestWrite_ShowsEverySection(t *testing.T) {
-	text, elements := parse(t, render(t, fullReport("dsh-badge"), fullRunDir(t, "boom")))
+	text, elements := parse(t, rendered(t, fullReport("dsh-badge"), fullRunDir(t, "boom")))
 	for _, want := range []string{
 		"failed dsh-badge 1.0.0", "client.slot-crashed", "dsh-badge:12", "Fix: Set id to the name:", "  id: dsh-badge",
 		"0.1.0-rc.8 · bwrap", "infrastructure error 1 min 1 s", "not run", "disagree", "Exit status 1", "registered, not rendered",
@@ -64,7 +64,7 @@ func TestWrite_ShowsEverySection(t *testing.T) {
 }
 
 func TestWrite_EmptyReportWithoutFiles(t *testing.T) {
-	text, _ := parse(t, render(t, &report.Report{Verdict: report.InfrastructureError, Artifacts: []string{"logs/a.log"}}, nil))
+	text, _ := parse(t, rendered(t, &report.Report{Verdict: report.InfrastructureError, Artifacts: []string{"logs/a.log"}}, nil))
 	for _, want := range []string{"infrastructure error", "No stage ran.", "too large: 1 file"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the page lacks %q", want)
@@ -80,9 +80,9 @@ func FuzzWrite_TextStaysText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		// The suffix keeps the text from being empty, which drops elements, and from naming a file that exists.
 		text += "/?/?"
-		_, want := parse(t, render(t, fullReport("plain"), dir))
+		_, want := parse(t, rendered(t, fullReport("plain"), dir))
 		dir["logs/console.log"].Data = []byte(text)
-		if _, got := parse(t, render(t, fullReport(text), dir)); !slices.Equal(got, want) {
+		if _, got := parse(t, rendered(t, fullReport(text), dir)); !slices.Equal(got, want) {
 			t.Errorf("%q changed the page's elements", text)
 		}
 	})

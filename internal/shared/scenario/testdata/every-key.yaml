@@ -57,3 +57,4 @@ allow:
   network: ['*.example.test']
   builds: [native-addon]
   findings: [{code: toggle.leak, match: route, reason: known}]
+node: [22, 26]

@@ -1,7 +1,7 @@
 package controller
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"slices"
 	"sync"
@@ -14,13 +14,13 @@ import (
 	"github.com/org/dsh-testkit/internal/shared/wire"
 )
 
-// ground is what a leg runs on: the host, the optional layers and the control.
-type ground struct {
+// setup is what a leg runs on: the host, the optional layers and the control.
+type setup struct {
 	host    prepared
 	layers  []wire.Layer
 	tars    []prepared
 	missing map[wire.Layer]string
-	control json.RawMessage
+	control jsontext.Value
 }
 
 // likelyLayers predicts the optional layers of a plugin. A worker that finds it needs another says so, and runs again.
@@ -40,60 +40,60 @@ func (p *Plugin) likelyLayers(sandbox string) []wire.Layer {
 	return layers
 }
 
-// prepareGround gets everything ready that has no plugin in it.
-func (c *Controller) prepareGround(version, profile string, wanted []wire.Layer) (g ground, err error) {
+// prepareSetup gets everything ready that has no plugin in it.
+func (b *base) prepareSetup(version, profile string, wanted []wire.Layer) (s setup, err error) {
 	for range 3 { // the host and the browser may each turn out to be damaged
-		if g, err = c.tryGround(version, profile, wanted); !errors.Is(err, cache.ErrDamaged) {
+		if s, err = b.trySetup(version, profile, wanted); !errors.Is(err, cache.ErrDamaged) {
 			break
 		}
 	}
-	return g, err
+	return s, err
 }
 
-func (c *Controller) tryGround(version, profile string, wanted []wire.Layer) (g ground, err error) {
-	g.missing = map[wire.Layer]string{}
+func (b *base) trySetup(version, profile string, wanted []wire.Layer) (s setup, err error) {
+	s.missing = map[wire.Layer]string{}
 	var fetching sync.WaitGroup
 	defer fetching.Wait()
 	for _, layer := range wanted {
-		if c.Runner == Docker {
-			fetching.Go(func() { _, _ = c.layer(layer) }) // while the host installs; addLayer gets the same result
+		if b.Runner == Docker {
+			fetching.Go(func() { _, _ = b.layer(layer) }) // while the host installs; addLayer gets the same result
 		}
 	}
-	if g.host, err = c.host(version); err != nil {
-		return g, err
+	if s.host, err = b.host(version); err != nil {
+		return s, err
 	}
 	// Of the layers only the browser changes what the control does.
-	if err := c.addLayer(&g, wire.Browser, wanted); err != nil {
-		return g, err
+	if err := b.addLayer(&s, wire.Browser, wanted); err != nil {
+		return s, err
 	}
-	if g.control, err = c.control(version, profile, g); err != nil {
-		return g, err
+	if s.control, err = b.control(version, profile, s); err != nil {
+		return s, err
 	}
-	if err := errors.Join(c.addLayer(&g, wire.Toolchain, wanted), c.addLayer(&g, wire.Bwrap, wanted)); err != nil {
-		return g, err
+	if err := errors.Join(b.addLayer(&s, wire.Toolchain, wanted), b.addLayer(&s, wire.Bwrap, wanted)); err != nil {
+		return s, err
 	}
-	return g, c.runnerFault(c.runner.Prepare(c.ctx, c.specOf(g)))
+	return s, b.runnerFault(b.runner.Prepare(b.ctx, b.specOf(s)))
 }
 
 // addLayer adds a layer if it is wanted. A browser that cannot be had is a gap; the others are needed to run at all.
-func (c *Controller) addLayer(g *ground, layer wire.Layer, wanted []wire.Layer) error {
+func (b *base) addLayer(s *setup, layer wire.Layer, wanted []wire.Layer) error {
 	if !slices.Contains(wanted, layer) {
 		return nil
 	}
-	if c.Runner == Local {
+	if b.Runner == Local {
 		if _, found := page.Executable(); layer == wire.Browser && !found {
-			g.missing[layer] = "Chromium is not on the PATH"
+			s.missing[layer] = "Chromium is not on the PATH"
 		} else {
-			g.layers = append(g.layers, layer)
+			s.layers = append(s.layers, layer)
 		}
 		return nil
 	}
-	tar, err := c.layer(layer)
+	tar, err := b.layer(layer)
 	switch {
 	case err == nil:
-		g.layers, g.tars = append(g.layers, layer), append(g.tars, tar)
-	case layer == wire.Browser && c.ctx.Err() == nil && !isDiskFull(err):
-		g.missing[layer], err = "Chromium could not be fetched from the base image's Debian mirror", nil
+		s.layers, s.tars = append(s.layers, layer), append(s.tars, tar)
+	case layer == wire.Browser && b.ctx.Err() == nil && !isDiskFull(err) && unwritablePath(err) == "":
+		s.missing[layer], err = "Chromium could not be fetched from the base image's Debian mirror", nil
 	}
 	return err
 }
