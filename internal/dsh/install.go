@@ -13,6 +13,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -35,6 +36,7 @@ const Recipe = "2"
 
 var (
 	forDevelopers     = regexp.MustCompile(`\.([cm]?ts|([cm]?[jt]s|css)\.map|md|pdb)$`)
+	undatedPackage    = regexp.MustCompile(`The metadata of (\S+) (?:is missing the "time" field|has no publish time)`)
 	lockedHostPackage = regexp.MustCompile(`(?m)^  '(` + PackageName + `[\w.-]*)@([^'(]+)':\n    resolution: \{integrity: ([^,}]+)`)
 )
 
@@ -46,7 +48,8 @@ func BinDirs(toolkit string) []string {
 // Install puts pnpm and the host into the toolkit directory. Its links are relative, so it can be moved.
 func Install(ctx context.Context, runner process.Runner, download pack.Download, env []string, toolkit string, spec wire.HostSpec) (*wire.HostInfo, error) {
 	dir := filepath.Join(toolkit, "host")
-	settings := "dangerouslyAllowAllBuilds: true\n"
+	// By default pnpm passes over what is less than a day old, which would give a new host its previous release's dependencies.
+	settings := "dangerouslyAllowAllBuilds: true\nminimumReleaseAge: 0\n"
 	if spec.AsOfRelease {
 		// The host's packages depend on each other by caret ranges, and today's newest may not fit an old release.
 		settings += "resolutionMode: time-based\n"
@@ -76,7 +79,27 @@ func Install(ctx context.Context, runner process.Runner, download pack.Download,
 		return nil, report.HostBroken.Errorf("DSH %s does not install: %s.", spec.Version, pnpmCause(outcome.Stderr)).
 			WithFix("This is not the plugin's fault. Test on another version with --dsh, or use a registry that serves all of this one.")
 	}
-	return info, readLock(filepath.Join(dir, "pnpm-lock.yaml"), spec.Version, info)
+	if err := readLock(filepath.Join(dir, "pnpm-lock.yaml"), spec.Version, info); err != nil {
+		return nil, err
+	}
+	if spec.AsOfRelease {
+		info.Undated = undated(info.Lock, outcome.Stdout)
+	}
+	return info, nil
+}
+
+// undated names the packages whose release dates the registry did not give, even in the full metadata that pnpm asks for.
+// pnpm takes today's version of each, with a warning. Without the host's own date it does so for all, and only its lockfile shows it.
+func undated(lock, output string) []string {
+	if !strings.Contains(lock, "\ntime:\n") {
+		return []string{PackageName}
+	}
+	var names []string
+	for _, match := range undatedPackage.FindAllStringSubmatch(output, -1) {
+		names = append(names, match[1])
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // NeverLoaded picks the TypeScript, source maps, docs and debug symbols of third-party packages: over half of the host's files.

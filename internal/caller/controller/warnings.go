@@ -33,6 +33,12 @@ func (a *attempt) warnAboutHost(host *wire.HostInfo) {
 		mixed.Evidence = []string{hostLockFile}
 		a.warn(report.InstallDSH, mixed)
 	}
+	if len(host.Undated) > 0 {
+		undated := report.HostUndated.Warnf("DSH %s is not installed as it was released, but with today's versions: the registry gives no release dates for %s.",
+			a.leg.DSH, words.List(host.Undated, 5))
+		undated.Evidence = []string{hostLockFile}
+		a.warn(report.InstallDSH, undated)
+	}
 }
 
 func (a *attempt) warnAboutEngine(warnings []string) {

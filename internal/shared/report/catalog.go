@@ -165,6 +165,9 @@ var (
 	HostMixed = allowable("host.mixed-closure",
 		"The installed host holds packages of more than one DSH version, so the result is not exactly that version's.",
 		"Prefer a version whose packages the registry serves whole.")
+	HostUndated = allowable("host.undated",
+		"The registry gives no release dates, so the host's dependencies are today's and not those of its release.",
+		"Use a registry whose package metadata has the `time` field, or ask for today's versions with `--host-resolution latest`.")
 	HostPassedOver = allowable("host.passed-over",
 		"The newest suitable release is itself broken, so an older one was used.",
 		"Pin `dsh.version` in the scenario to skip the search.")

@@ -112,6 +112,8 @@ type HostInfo struct {
 	Lock                       string
 	// Foreign counts the closure's DSH packages by version, where that is not the host's.
 	Foreign map[string]int
+	// Undated names the packages that could not be resolved as of the release, since the registry gave no dates for them.
+	Undated []string
 }
 
 // Phase decides what the gateway lets through.
