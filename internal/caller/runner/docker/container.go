@@ -2,11 +2,9 @@ package docker
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -18,77 +16,21 @@ import (
 	"github.com/org/dsh-testkit/internal/shared/wire"
 )
 
-// The owned root must not lie under /tmp, and the host's temp directory must, or bwrap's private /tmp would not show.
-const (
-	workDir = "/work"
-	tempDir = "/tmp"
-)
-
-// Limits on one container. Files count against memory, so the two file systems together stay below it.
-const (
-	memoryBytes = 6 << 30
-	workSize    = "size=4g,nr_inodes=1000000"
-	tempSize    = "size=512m,nr_inodes=200000"
-	maxTasks    = 1024
-	maxCPUs     = 4
-)
-
-// userNamespacesProfile is Docker's default seccomp profile, plus the calls that bwrap needs. A test keeps it current.
-//
-//go:embed seccomp-userns.json
-var userNamespacesProfile string
-
-// containerUser is the caller, or an unprivileged user when the caller is root or has no number.
-func containerUser() (uid, gid int) {
-	const unprivileged = 65532
-	if uid, gid = os.Getuid(), os.Getgid(); uid <= 0 {
-		return unprivileged, unprivileged
-	} else if gid == 0 {
-		gid = unprivileged
-	}
-	return uid, gid
-}
-
-func hardened(imageID string, spec runner.Spec) (*container.Config, *container.HostConfig) {
-	uid, gid := containerUser()
-	mount := fmt.Sprintf("rw,exec,nosuid,nodev,mode=0755,uid=%d,gid=%d,", uid, gid)
-	config := &container.Config{
-		Image: imageID, User: fmt.Sprintf("%d:%d", uid, gid), WorkingDir: "/",
-		Entrypoint: []string{"/" + workerPath}, Cmd: []string{runner.WorkerArgument}, Env: []string{runner.WorkerVariable + "=1"},
-		// With StdinOnce the worker sees the end of its stream when the controller dies, and ends itself.
-		OpenStdin: true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
-		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
-	}
-	const period = 100_000 // microseconds
-	host := &container.HostConfig{
-		AutoRemove: true, ReadonlyRootfs: true, NetworkMode: "none", IpcMode: container.IPCModePrivate,
-		CapDrop: []string{"ALL"}, SecurityOpt: []string{"no-new-privileges"},
-		// The worker is the init process. Docker's own would hold the stream open to any process of the same user, through /proc/1/fd.
-		Init: new(false),
-		// The default driver would store the raw stream on the daemon's disk.
-		LogConfig: container.LogConfig{Type: "none"},
-		Tmpfs:     map[string]string{workDir: mount + workSize, tempDir: mount + tempSize},
-		Resources: container.Resources{
-			Memory: memoryBytes, MemorySwap: memoryBytes, PidsLimit: new(int64(maxTasks)), CPUPeriod: period, CPUQuota: maxCPUs * period,
-			Ulimits: []*container.Ulimit{{Name: "core"}},
-		},
-	}
-	if spec.UserNamespaces {
-		// Docker's AppArmor profile denies every mount. Newer hosts mount a new /proc, which the kernel refuses while parts of the old one are masked.
-		host.SecurityOpt = append(host.SecurityOpt, "seccomp="+userNamespacesProfile, "apparmor=unconfined")
-		host.MaskedPaths, host.ReadonlyPaths = []string{}, []string{}
-	}
-	return config, host
-}
-
 // Start runs a worker.
 func (r *Runner) Start(ctx context.Context, spec runner.Spec) (*runner.Worker, error) {
 	imageID, err := r.image(ctx, r.stack(spec))
 	if err != nil {
 		return nil, err
 	}
-	config, host := hardened(imageID, spec)
-	created, err := r.create(ctx, config, host)
+	version, err := r.version()
+	if err != nil {
+		return nil, fmt.Errorf("ask for the engine's version: %w", err)
+	}
+	create := r.createOnDocker
+	if isPodman(version) {
+		create = r.createOnPodman
+	}
+	created, err := create(ctx, imageID, spec)
 	if err != nil {
 		return nil, err
 	}

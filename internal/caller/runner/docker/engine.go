@@ -5,15 +5,18 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
+	"encoding/json/v2"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/docker/cli/cli/config"
 	"github.com/docker/cli/cli/connhelper"
+	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/client"
 
 	"github.com/org/dsh-testkit/internal/caller/runner"
@@ -39,7 +42,9 @@ type Runner struct {
 	baseID string
 	// worker is the path of the Linux binary, and workerDigest its hash.
 	worker, workerDigest string
-	sweeping             sync.WaitGroup
+	// version is asked for once, and early, since an engine takes a while to answer.
+	version    func() (types.Version, error)
+	background sync.WaitGroup
 }
 
 // New returns a runner. It does not contact the engine.
@@ -70,7 +75,9 @@ func (r *Runner) Describe(ctx context.Context) (runner.Platform, error) {
 	if err := r.Connect(ctx); err != nil {
 		return platform, err
 	}
-	r.sweeping.Go(func() { _, _ = r.Sweep(ctx) }) // what cannot be swept now is tried again by the next run
+	r.background.Go(func() { _, _ = r.Sweep(ctx) }) // what cannot be swept now is tried again by the next run
+	r.version = sync.OnceValues(func() (types.Version, error) { return r.api.ServerVersion(ctx) })
+	r.background.Go(func() { _, _ = r.version() }) // Start reports the error
 	name, base, err := r.baseImage(ctx)
 	if err != nil {
 		return platform, err
@@ -80,12 +87,14 @@ func (r *Runner) Describe(ctx context.Context) (runner.Platform, error) {
 	}
 	r.baseID = base.ID
 	r.workerDigest, err = runner.FileDigest(r.worker)
-	platform.Image, platform.Identity, platform.WorkerDigest = name, base.ID, r.workerDigest
+	platform.Image, platform.WorkerDigest = name, r.workerDigest
+	// Under containerd the id is that of the index, which all architectures share.
+	platform.Identity = path.Join(base.ID, base.Architecture, base.Variant)
 	return platform, err
 }
 
-// Close waits for the sweep that Describe started.
-func (r *Runner) Close() { r.sweeping.Wait() }
+// Close waits for the work that goes on in the background.
+func (r *Runner) Close() { r.background.Wait() }
 
 // Capacity returns how many legs the engine's CPUs and memory carry at once.
 func (r *Runner) Capacity(ctx context.Context) int {
@@ -101,23 +110,29 @@ func (r *Runner) Capacity(ctx context.Context) int {
 // Version names the engine.
 func (r *Runner) Version(ctx context.Context) (string, error) {
 	version, err := r.api.ServerVersion(ctx)
-	return fmt.Sprintf("Docker %s (API %s) at %s", version.Version, version.APIVersion, r.api.DaemonHost()), err
+	product := "Docker"
+	if isPodman(version) {
+		product = "Podman"
+	}
+	return fmt.Sprintf("%s %s (API %s) at %s", product, version.Version, version.APIVersion, r.api.DaemonHost()), err
 }
+
+func (r *Runner) configDir() string { return cmp.Or(r.Getenv("DOCKER_CONFIG"), config.Dir()) }
 
 // endpoint follows DOCKER_HOST, else the chosen Docker context.
 func (r *Runner) endpoint() ([]client.Opt, error) {
 	host, certificates := r.Getenv("DOCKER_HOST"), r.Getenv("DOCKER_CERT_PATH")
-	home, _ := os.UserHomeDir()
-	dir := cmp.Or(r.Getenv("DOCKER_CONFIG"), filepath.Join(home, ".docker"))
+	dir := r.configDir()
 	if certificates == "" && r.Getenv("DOCKER_TLS_VERIFY") != "" {
 		certificates = dir
 	}
-	var config struct{ CurrentContext string }
-	_ = readJSON(filepath.Join(dir, "config.json"), &config) // most machines have none
-	if name := cmp.Or(r.Getenv("DOCKER_CONTEXT"), config.CurrentContext, "default"); host == "" && name != "default" {
+	file, _ := config.Load(dir) // the docker command also goes on past a damaged one
+	if name := cmp.Or(r.Getenv("DOCKER_CONTEXT"), file.CurrentContext, "default"); host == "" && name != "default" {
 		id := fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
 		var meta struct {
-			Endpoints struct{ Docker struct{ Host string } }
+			Endpoints struct {
+				Docker struct{ Host string } `json:"docker"`
+			}
 		}
 		if err := readJSON(filepath.Join(dir, "contexts", "meta", id, "meta.json"), &meta); err != nil {
 			return nil, fmt.Errorf("the Docker context %q cannot be read: %w", name, err)

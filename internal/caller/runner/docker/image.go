@@ -45,11 +45,7 @@ func (r *Runner) baseImage(ctx context.Context) (string, image.InspectResponse, 
 		}
 	}
 	r.Progress("pulling " + names[0])
-	progress, err := r.api.ImagePull(ctx, names[0], image.PullOptions{})
-	if err == nil {
-		err = awaitProgress(progress)
-	}
-	if err != nil {
+	if err := r.pull(ctx, names[0]); err != nil {
 		return "", image.InspectResponse{}, fmt.Errorf("the base image %s is absent and cannot be pulled (pull or load it yourself, or name another with --base-image): %w", names[0], err)
 	}
 	base, err := r.api.ImageInspect(ctx, names[0])
@@ -128,6 +124,6 @@ func (r *Runner) image(ctx context.Context, layers []runner.Layer) (string, erro
 	if err != nil {
 		return "", err
 	}
-	r.sweeping.Go(func() { _, _ = r.PruneImages(ctx, false) })
+	r.background.Go(func() { _, _ = r.PruneImages(ctx, false) })
 	return r.addLayer(ctx, parent, layers[len(layers)-1], tag)
 }

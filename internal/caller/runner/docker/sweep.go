@@ -76,6 +76,7 @@ func (r *Runner) Images(ctx context.Context) ([]Image, error) {
 	var images []Image
 	for _, summary := range all {
 		for _, tag := range summary.RepoTags {
+			tag = strings.TrimPrefix(tag, "docker.io/library/") // Podman spells names in full
 			if key, ours := strings.CutPrefix(tag, imageRepository+":"); ours && len(key) == 32 {
 				images = append(images, Image{tag, time.Unix(summary.Created, 0)})
 			}
