@@ -100,8 +100,8 @@ func (c *running) dispose(ctx context.Context) (string, error) {
 	select {
 	case exit := <-c.exited:
 		return c.stderr.Ending(int(exit.StatusCode)), nil
-	case <-c.waitFailed: // the removal has been accepted; only the exit status is lost
-		return "the engine lost track of the container", nil
+	case err := <-c.waitFailed: // the removal has been accepted; only the exit status is lost
+		return fmt.Sprintf("the engine lost track of the container (%v)", err), nil
 	case <-ctx.Done():
 		return "", fmt.Errorf("remove the container %.12s: %w", c.id, context.Cause(ctx))
 	}
