@@ -70,9 +70,6 @@ func notPacked(plugin *facts.Package, need, written, file string) report.Finding
 			return finding.WithFix("The tarball has %s. Spell the path exactly: Node adds no extension, and Linux minds letter case.", name)
 		}
 	}
-	if plugin.Scripts["build"] != "" && plugin.Scripts["prepack"] == "" {
-		return finding.WithFix("Build it before packing: run the build from `prepack`, or add to dsh-testkit.yaml:\nsubject:\n  build: build")
-	}
 	return finding.WithFix("Correct the path, or build the file before packing.")
 }
 

@@ -75,7 +75,7 @@ func (h *Host) run(ctx context.Context, step string, args ...string) (process.Ou
 
 // Add installs a plugin as a user would, under pnpm's default policy but for the builds that are allowed.
 func (h *Host) Add(ctx context.Context, step string, plugin *facts.Package, allowedBuilds []string) error {
-	if h.runsInstallScripts = len(allowedBuilds) > 0; h.runsInstallScripts {
+	if h.runsInstallScripts = len(allowedBuilds) > 0; h.runsInstallScripts || len(plugin.Packing.Siblings) > 0 {
 		if err := h.allowBuilds(ctx, step, plugin, allowedBuilds); err != nil {
 			return err
 		}
@@ -122,6 +122,7 @@ func (h *Host) allowBuilds(ctx context.Context, step string, plugin *facts.Packa
 		allowed[plugin.Name+"@file:"+relative] = true
 	}
 	settings["allowBuilds"] = allowed
+	offerSiblings(settings, plugin)
 	if text, err = yaml.Marshal(settings); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ const PackageName = "@deepseek-ai/dsh"
 const PnpmVersion = "12.31.0"
 
 // Recipe changes whenever Install would lay the same host out differently, which retires cached hosts.
-const Recipe = "2"
+const Recipe = "3"
 
 var (
 	forDevelopers     = regexp.MustCompile(`\.([cm]?ts|([cm]?[jt]s|css)\.map|md|pdb)$`)
@@ -69,6 +69,9 @@ func Install(ctx context.Context, runner process.Runner, download pack.Download,
 		return nil, fmt.Errorf("read Node's version: %w", err)
 	}
 	if err := installPnpm(ctx, download, filepath.Join(toolkit, "pnpm"), info); err != nil {
+		return nil, err
+	}
+	if err := installCorepack(ctx, download, toolkit); err != nil {
 		return nil, err
 	}
 	outcome, err := run("install-dsh", "pnpm", "add", "--save-exact", PackageName+"@"+spec.Version)

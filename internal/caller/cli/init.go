@@ -63,7 +63,6 @@ func (a *app) initialize(ctx context.Context, flags *initFlags, dir string) erro
 	if flags.offline {
 		return a.writeScaffold(project, project.Declared(flags.host))
 	}
-	plugin.Scenario.Subject.Build = project.Build
 	result, runDir, err := a.run(ctx, flags.machineFlags, plan)
 	if err != nil {
 		return err

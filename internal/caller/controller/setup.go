@@ -33,6 +33,8 @@ func (p *Plugin) likelyLayers(sandbox string) []wire.Layer {
 	}
 	if slices.ContainsFunc(p.sources(), func(s *source.Source) bool { return s.Kind == wire.Git && s.URL != "" }) {
 		layers = append(layers, wire.Toolchain)
+	} else if slices.ContainsFunc(p.sources(), (*source.Source).CallsGit) {
+		layers = append(layers, wire.GitLayer)
 	}
 	if sandbox == scenario.Bwrap {
 		layers = append(layers, wire.Bwrap)
@@ -69,13 +71,16 @@ func (b *base) trySetup(version, profile string, wanted []wire.Layer) (s setup, 
 	if s.control, err = b.control(version, profile, s); err != nil {
 		return s, err
 	}
-	if err := errors.Join(b.addLayer(&s, wire.Toolchain, wanted), b.addLayer(&s, wire.Bwrap, wanted)); err != nil {
+	if err := errors.Join(b.addLayer(&s, wire.GitLayer, wanted), b.addLayer(&s, wire.Toolchain, wanted), b.addLayer(&s, wire.Bwrap, wanted)); err != nil {
 		return s, err
 	}
 	return s, b.runnerFault(b.runner.Prepare(b.ctx, b.specOf(s)))
 }
 
-// addLayer adds a layer if it is wanted. A browser that cannot be had is a gap; the others are needed to run at all.
+// spare names the layers that a leg can run without.
+var spare = map[wire.Layer]string{wire.Browser: "Chromium", wire.GitLayer: "Git"}
+
+// addLayer adds a layer if it is wanted. A spare one that cannot be had is a gap.
 func (b *base) addLayer(s *setup, layer wire.Layer, wanted []wire.Layer) error {
 	if !slices.Contains(wanted, layer) {
 		return nil
@@ -92,8 +97,8 @@ func (b *base) addLayer(s *setup, layer wire.Layer, wanted []wire.Layer) error {
 	switch {
 	case err == nil:
 		s.layers, s.tars = append(s.layers, layer), append(s.tars, tar)
-	case layer == wire.Browser && b.ctx.Err() == nil && !isDiskFull(err) && unwritablePath(err) == "":
-		s.missing[layer], err = "Chromium could not be fetched from the base image's Debian mirror", nil
+	case spare[layer] != "" && b.ctx.Err() == nil && !isDiskFull(err) && unwritablePath(err) == "":
+		s.missing[layer], err = spare[layer]+" could not be fetched from the base image's Debian mirror", nil
 	}
 	return err
 }

@@ -19,7 +19,6 @@ import (
 	"text/template"
 
 	"github.com/org/dsh-testkit/internal/caller/source"
-	"github.com/org/dsh-testkit/internal/container/pack"
 	"github.com/org/dsh-testkit/internal/shared/manifest"
 	"github.com/org/dsh-testkit/internal/shared/scenario"
 	"github.com/org/dsh-testkit/internal/shared/textfile"
@@ -37,8 +36,6 @@ var (
 
 // Project is a plugin and the repository around it.
 type Project struct {
-	// Build is the script that must run before packing, or "".
-	Build string
 	// Dir is the plugin's directory from the root, and Branch the repository's default branch.
 	Dir, Branch string
 
@@ -62,10 +59,6 @@ func Open(plugin *source.Source, repoRoot string, force bool) (*Project, error) 
 		return nil, fmt.Errorf("--repo-root %s does not hold the plugin, %s", p.root, p.dir)
 	case strings.Contains(p.Dir, "${{"):
 		return nil, fmt.Errorf("a workflow would read the path %q as an expression; rename the directory", p.Dir)
-	}
-	_, err = os.Stat(filepath.Join(p.dir, p.manifest.Export(".")))
-	if script := pack.UnrunBuild(p.manifest); script == "build" || err != nil { // prepublishOnly may do much more than build
-		p.Build = script
 	}
 	p.Branch = defaultBranch(p.root)
 	_, err = p.plan(Facts{}, false)

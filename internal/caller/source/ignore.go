@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"github.com/go-git/go-git/v5/plumbing/format/index"
@@ -90,17 +91,34 @@ func gitDir(repository string) string {
 // trackedPaths lists the committed files and their directories, which no pattern makes ignored.
 func trackedPaths(repository string) map[string]bool {
 	tracked := map[string]bool{}
-	file, err := os.Open(filepath.Join(gitDir(repository), "index"))
-	if err != nil {
-		return tracked
-	}
-	defer file.Close()
-	var staged index.Index
-	_ = index.NewDecoder(bufio.NewReader(file)).Decode(&staged) // the entries come before any extension that it does not know
-	for _, entry := range staged.Entries {
-		for name := entry.Name; name != "." && !tracked[name]; name = path.Dir(name) {
+	for _, name := range trackedFiles(repository) {
+		for ; name != "." && !tracked[name]; name = path.Dir(name) {
 			tracked[name] = true
 		}
 	}
 	return tracked
+}
+
+// trackedFiles reads the index, and those of the submodules.
+func trackedFiles(repository string) []string {
+	file, err := os.Open(filepath.Join(gitDir(repository), "index"))
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	var staged index.Index
+	_ = index.NewDecoder(bufio.NewReader(file)).Decode(&staged) // the entries come before any extension that it does not know
+	var names []string
+	for _, entry := range staged.Entries {
+		if !filepath.IsLocal(entry.Name) || entry.Name == "." {
+			continue
+		}
+		names = append(names, entry.Name)
+		if entry.Mode == filemode.Submodule {
+			for _, name := range trackedFiles(filepath.Join(repository, entry.Name)) {
+				names = append(names, entry.Name+"/"+name)
+			}
+		}
+	}
+	return slices.Compact(names) // a conflict has several entries
 }

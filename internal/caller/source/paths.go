@@ -1,18 +1,13 @@
 package source
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-	"go.yaml.in/yaml/v3"
-
 	"github.com/org/dsh-testkit/internal/shared/manifest"
-	"github.com/org/dsh-testkit/internal/shared/textfile"
 )
 
 // RepositoryRoot returns the Git work tree that holds dir, or "".
@@ -88,38 +83,4 @@ func CheckConfined(path, dir string) error {
 		return nil
 	}
 	return fmt.Errorf("%s is outside the scenario's folder and the packages beside it; name it on the command line instead", path)
-}
-
-// workspaceRoot returns the root of the npm, Yarn or pnpm workspace that lists the package, or the package itself.
-func workspaceRoot(pkg string) string {
-	top := cmp.Or(RepositoryRoot(pkg), string(filepath.Separator))
-	for dir := pkg; dir != top && dir != filepath.Dir(dir); {
-		dir = filepath.Dir(dir)
-		if listsMember(workspaceGlobs(dir), Relative(dir, pkg)) {
-			return dir
-		}
-	}
-	return pkg
-}
-
-func workspaceGlobs(dir string) []string {
-	var settings struct{ Packages []string }
-	if text, err := textfile.Read(filepath.Join(dir, "pnpm-workspace.yaml"), manifest.MaxBytes); err == nil && yaml.Unmarshal(text, &settings) == nil {
-		return settings.Packages
-	}
-	if root, err := manifest.Read(filepath.Join(dir, manifest.FileName)); err == nil {
-		return root.WorkspaceGlobs()
-	}
-	return nil
-}
-
-func listsMember(globs []string, member string) bool {
-	listed := false
-	for _, glob := range globs {
-		glob, excludes := strings.CutPrefix(glob, "!")
-		if doublestar.MatchUnvalidated(strings.Trim(strings.TrimPrefix(glob, "./"), "/"), member) {
-			listed = !excludes
-		}
-	}
-	return listed
 }

@@ -9,8 +9,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/org/dsh-testkit/internal/shared/archive"
 	"github.com/org/dsh-testkit/internal/shared/manifest"
@@ -24,26 +26,42 @@ func isNeverSent(name string) bool {
 	return slices.Contains([]string{".git", ".hg", ".svn", "node_modules", ".dsh-testkit"}, name) || isCredentialFile(name)
 }
 
-// snapshot is the list of what a plugin may see of its package, or of its workspace.
+// snapshot is the list of what a plugin may see of its package, its workspace or its repository.
 type snapshot struct {
-	root  string
-	names []string
+	// top is the directory that names start at. root, the package or its workspace, is sent whole.
+	top, root string
+	names     []string
+	// head holds the files of the Git directory that scripts get.
+	head map[string][]byte
+	// partial says that some of the repository outside root was too much to send.
+	partial bool
+	// builtAt is when the git-ignored entry was written, and editedAt when the package's code last was.
+	builtAt, editedAt time.Time
 	// leftOut lists the package's git-ignored paths that npm would not pack either.
 	leftOut []string
 
-	pkg, skip string
-	depth     int // of root, in the repository
-	tracked   func() map[string]bool
-	budget    archive.Budget
+	pkg, entry, skip string
+	depth            int // of top, in the repository
+	tracked          func() map[string]bool
+	budget           archive.Budget
 }
 
-func listSnapshot(pkg, skip string) (*snapshot, error) {
-	s := &snapshot{root: workspaceRoot(pkg), pkg: pkg, skip: skip}
-	repository := cmp.Or(RepositoryRoot(s.root), s.root)
+func listSnapshot(pkg string, m *manifest.Manifest, skip string) (*snapshot, error) {
+	root := manifest.WorkspaceRoot(pkg, RepositoryRoot(pkg))
+	s := &snapshot{top: root, root: root, pkg: pkg, entry: filepath.Join(pkg, m.Export(".")), skip: skip}
+	repository := cmp.Or(RepositoryRoot(root), root)
 	s.tracked = sync.OnceValue(func() map[string]bool { return trackedPaths(repository) })
-	parts := split(Relative(repository, s.root))
-	s.depth = len(parts)
-	return s, s.walk(s.root, parts, gitRulesAbove(repository, s.root), packing{}, false)
+	// A folder that only lies below a work tree, such as a home directory that is one, is no part of that repository.
+	inRepository := mayRunScripts(m) && (repository == root || s.tracked()[Relative(repository, pkg)])
+	if inRepository {
+		s.top, s.head = repository, shallowClone(repository, "HEAD")
+	}
+	s.depth = len(split(Relative(repository, s.top)))
+	err := s.walk(root, split(Relative(repository, root)), gitRulesAbove(repository, root), packing{}, false)
+	if err == nil && s.top != root {
+		s.addTracked()
+	}
+	return s, err
 }
 
 // walk lists one directory. inIgnored says that it, or one above it, is git-ignored.
@@ -82,6 +100,7 @@ func (s *snapshot) walk(dir string, parts []string, git rules, npm packing, inIg
 		if err := s.add(file, child, entry); err != nil {
 			return err
 		}
+		s.noteTime(file, entry, ignored)
 		if entry.IsDir() {
 			if err := s.walk(file, child, git, npm, ignored); err != nil {
 				return err
@@ -133,10 +152,31 @@ func (s *snapshot) add(file string, parts []string, entry fs.DirEntry) error {
 	return s.budget.Spend(info.Size())
 }
 
+var codeFile = regexp.MustCompile(`\.([cm]?[jt]sx?|vue|svelte|s?css)$`)
+
+func (s *snapshot) noteTime(file string, entry fs.DirEntry, ignored bool) {
+	isEntry, isCode := ignored && file == s.entry, !ignored && codeFile.MatchString(file) && inside(s.pkg, file)
+	if !isEntry && !isCode {
+		return
+	}
+	switch info, err := entry.Info(); {
+	case err != nil:
+	case isCode && info.ModTime().After(s.editedAt):
+		s.editedAt = info.ModTime()
+	case isEntry && !s.tracked()[Relative(cmp.Or(RepositoryRoot(s.root), s.root), file)]:
+		s.builtAt = info.ModTime()
+	}
+}
+
+// outdated reports whether the entry is left from a build that came before the last edit.
+func (s *snapshot) outdated() bool {
+	return !s.builtAt.IsZero() && s.editedAt.Sub(s.builtAt) > time.Second
+}
+
 func (s *snapshot) staysInside(link string) bool {
 	target, err := os.Readlink(link)
 	real, realErr := filepath.EvalSymlinks(link)
-	return err == nil && realErr == nil && inside(s.root, real) && leadsInside(Relative(s.root, link), target)
+	return err == nil && realErr == nil && inside(s.top, real) && leadsInside(Relative(s.top, link), target)
 }
 
 // leadsInside judges a link by its text. One that leaves the tree and comes back would not come back in the container.
@@ -151,11 +191,11 @@ func (s *snapshot) write(to io.Writer) error {
 			return fmt.Errorf("send %s: %w", name, err)
 		}
 	}
-	return out.Close()
+	return errors.Join(addGitDir(out, s.head), out.Close())
 }
 
 func (s *snapshot) writeEntry(out *archive.Writer, name string) error {
-	file := filepath.Join(s.root, filepath.FromSlash(name))
+	file := filepath.Join(s.top, filepath.FromSlash(name))
 	scrub := scrubbers[path.Base(name)]
 	if scrub == nil {
 		return out.Add(name, file)

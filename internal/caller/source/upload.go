@@ -9,14 +9,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/org/dsh-testkit/internal/shared/archive"
 	"github.com/org/dsh-testkit/internal/shared/manifest"
-	"github.com/org/dsh-testkit/internal/shared/textfile"
 	"github.com/org/dsh-testkit/internal/shared/wire"
 )
 
@@ -29,7 +27,7 @@ func (s *Source) Preflight() (err error) {
 	return err
 }
 
-// Open returns what the worker is told about the source, and its upload if it has one. skip is a directory to leave out.
+// Open returns what the worker is source about the source, and its upload if it has one. skip is a directory to leave out.
 func (s *Source) Open(skip string) (wire.Source, Upload, error) {
 	switch {
 	case s.upload != nil || s.Path == "":
@@ -39,24 +37,25 @@ func (s *Source) Open(skip string) (wire.Source, Upload, error) {
 	case s.Kind == wire.Tarball:
 		return s.Source, s.copyFile, nil
 	}
-	snapshot, err := listSnapshot(s.Path, skip)
+	snapshot, err := listSnapshot(s.Path, s.Manifest, skip)
 	if err != nil {
 		return s.Source, nil, fmt.Errorf("%s cannot be tested: %w", s.Input, err)
 	}
-	told := s.Source
-	told.Subdir, told.LeftOut = Relative(snapshot.root, s.Path), snapshot.leftOut
-	told.Prefix = Relative(cmp.Or(RepositoryRoot(s.Path), s.Path), s.Path)
-	return told, snapshot.write, nil
+	described := s.Source
+	described.Subdir, described.LeftOut = Relative(snapshot.top, s.Path), snapshot.leftOut
+	described.Partial, described.OutdatedBuild = snapshot.partial, snapshot.outdated()
+	described.Prefix = Relative(cmp.Or(RepositoryRoot(s.Path), s.Path), s.Path)
+	return described, snapshot.write, nil
 }
 
 // ContentDigest hashes an upload's names, modes and bytes, and not its times.
-func ContentDigest(told wire.Source, upload Upload) (string, error) {
+func ContentDigest(source wire.Source, upload Upload) (string, error) {
 	digest := sha256.New()
-	_, _ = fmt.Fprintln(digest, told.Kind, told.URL, told.Ref, told.Subdir)
+	_, _ = fmt.Fprintln(digest, source.Kind, source.URL, source.Ref, source.Subdir, source.OutdatedBuild)
 	var err error
 	switch {
 	case upload == nil:
-	case told.Kind == wire.Tarball:
+	case source.Kind == wire.Tarball:
 		err = upload(digest)
 	default:
 		reader, writer := io.Pipe()
@@ -98,26 +97,21 @@ func (s *Source) parseLocalGit(repository string, options Options) (err error) {
 	if s.Path, err = resolvePath(repository, options); err != nil {
 		return err
 	}
-	commit, err := s.git("rev-parse", "--verify", "--quiet", cmp.Or(s.Ref, "HEAD")+"^{commit}").Output()
+	commit, err := gitIn(s.Path, "rev-parse", "--verify", "--quiet", cmp.Or(s.Ref, "HEAD")+"^{commit}").Output()
 	if err != nil {
 		return fmt.Errorf("%s has no commit %q, or git is not installed", repository, cmp.Or(s.Ref, "HEAD"))
 	}
 	s.Ref, s.URL = strings.TrimSpace(string(commit)), ""
-	text, err := s.git("cat-file", "blob", s.Ref+":"+path.Join(s.Subdir, manifest.FileName)).Output()
+	text, err := gitIn(s.Path, "cat-file", "blob", s.Ref+":"+path.Join(s.Subdir, manifest.FileName)).Output()
 	if err != nil {
 		return fmt.Errorf("%s has no package.json at that commit", s.Input)
 	}
-	text, _ = textfile.Decode(text)
 	s.Manifest, _ = manifest.Parse(text) // the worker reports a broken one, as it does for a remote source
 	return nil
 }
 
-func (s *Source) git(args ...string) *exec.Cmd {
-	return exec.Command("git", append([]string{"-C", s.Path}, args...)...)
-}
-
 func (s *Source) archiveCommit(to io.Writer) error {
-	command := s.git("archive", "--format=tar", s.Ref)
+	command := gitIn(s.Path, "archive", "--format=tar", s.Ref)
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	tree, err := command.StdoutPipe()
@@ -153,6 +147,9 @@ func (s *Source) archiveCommit(to io.Writer) error {
 	_, _ = io.Copy(io.Discard, tree)
 	if waitErr := command.Wait(); err == nil && waitErr != nil {
 		err = fmt.Errorf("git archive: %s", strings.TrimSpace(stderr.String()))
+	}
+	if err == nil && s.Manifest != nil && mayRunScripts(s.Manifest) {
+		err = addGitDir(out, shallowClone(s.Path, s.Ref))
 	}
 	return errors.Join(err, out.Close())
 }

@@ -1,5 +1,7 @@
 package facts
 
+import "github.com/org/dsh-testkit/internal/shared/wire"
+
 // Packing is how a source became a tarball, or how far it got.
 type Packing struct {
 	// Ran lists the package's scripts that ran, in order.
@@ -8,25 +10,31 @@ type Packing struct {
 	Siblings []Sibling `json:",omitempty"`
 	// Locked holds, for each package that the plugin needs at run time, the versions that a lockfile pins with an integrity hash.
 	Locked map[string][]string `json:",omitempty"`
+	// Unbuilt lists the files that the host needs and the source did not have before any script ran.
+	Unbuilt []string `json:",omitempty"`
+
 	// Stop is why there is no tarball.
 	Stop *PackFailure `json:",omitempty"`
-	// Project is where the development dependencies come from.
-	Project PackProject `json:",omitzero"`
-	// UnrunBuild is a build script that did not run.
-	UnrunBuild string `json:",omitempty"`
-	// GitBuild is the script that an install from Git has to run.
-	GitBuild string `json:",omitempty"`
+	// Needs is a layer that packing stopped for. The attempt has to start again with it.
+	Needs wire.Layer `json:",omitempty"`
+	// GaveUp is why the tarball holds the source's files as they were, with no script run.
+	GaveUp *PackFailure `json:",omitempty"`
+	// Prepublish is a failure of prepublishOnly that packing went on past.
+	Prepublish *PackFailure `json:",omitempty"`
+	// Stale is a lockfile that the install had to do without.
+	Stale *StaleLockfile `json:",omitempty"`
 }
 
 // Sibling is a packed member of the plugin's workspace.
 type Sibling struct{ Name, Version, Tarball string }
 
-// PackProject describes the package manager of a source tree. Its paths start at the package.
-type PackProject struct {
-	Manager, Root, Lockfile string
-	// Declared is the packageManager field, and DeclaredLine its line in the root's manifest.
-	Declared     string `json:",omitempty"`
-	DeclaredLine int    `json:",omitempty"`
+// StaleLockfile is a lockfile that disagrees with the manifest.
+type StaleLockfile struct {
+	// File is a path from the package.
+	File, Manager string
+	// Declared is the manager that the manifest asks for, if the file is another's.
+	Declared string `json:",omitempty"`
+	Output   string `json:",omitempty"`
 }
 
 // PackStep is one part of packing.
@@ -37,7 +45,6 @@ const (
 	FetchSource    PackStep = "fetch"
 	ReadManifest   PackStep = "manifest"
 	FindScript     PackStep = "find-script"
-	MatchLockfile  PackStep = "lockfile"
 	RestoreDeps    PackStep = "restore"
 	RunScript      PackStep = "script"
 	MakeTarball    PackStep = "pack"
@@ -46,11 +53,36 @@ const (
 
 // PackFailure is a step that did not succeed.
 type PackFailure struct {
-	Step    PackStep
+	Step PackStep
+	// Sibling names the workspace package that the step worked on, if not the plugin.
+	Sibling string `json:",omitempty"`
 	Command string `json:",omitempty"`
-	// Scripts are those of the package that the step ran, or looked for.
+	// Scripts are those that the step ran, or looked for.
 	Scripts []string `json:",omitempty"`
-	// Output is what the command printed, or the cause where no command ran.
+	// Output is the end of what the command printed, or the cause where no command ran.
 	Output string `json:",omitempty"`
-	Line   int    `json:",omitempty"`
+	Line   int    `json:",omitzero"`
+	// Lack is what the command did not find, and Lacked its particulars: name@version specs, a program, paths or Node's version.
+	Lack   PackLack `json:",omitempty"`
+	Lacked []string `json:",omitempty"`
 }
+
+// PackLack is a kind of thing that a command needed and did not get.
+type PackLack string
+
+// The kinds. All but the first are things that the author's own release has.
+const (
+	// LacksDeclared is a version that a manifest asks for, where nothing shows that it ever existed.
+	LacksDeclared PackLack = "declared-version"
+	// LacksLocked is a version that a lockfile pins, and LacksIndirect one that another package, or the choice of manager, asks for.
+	LacksLocked   PackLack = "locked-version"
+	LacksIndirect PackLack = "indirect-version"
+	LacksProgram  PackLack = "program"
+	LacksNetwork  PackLack = "network"
+	LacksNode     PackLack = "node"
+	LacksHistory  PackLack = "git-history"
+	LacksFiles    PackLack = "files"
+)
+
+// Excused reports whether the registry, the image or our copy of the source explains the failure.
+func (f *PackFailure) Excused() bool { return f.Lack != "" && f.Lack != LacksDeclared }

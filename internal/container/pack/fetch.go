@@ -14,37 +14,51 @@ import (
 	"github.com/org/dsh-testkit/internal/shared/wire"
 )
 
-// fetch leaves either a tarball in j.out or a source tree in j.root.
-func (j *job) fetch(ctx context.Context) error {
-	source := j.Source
-	isTree := source.Kind == wire.Directory || source.Kind == wire.Git
-	switch {
-	case source.Upload != "":
-		upload, err := j.Upload(source.Upload)
+// packFetched gets a source that is a tarball already.
+func (j *job) packFetched(ctx context.Context) (*tarball, error) {
+	save := func(content io.Reader) error {
+		file, err := os.Create(filepath.Join(j.area, "package.tgz"))
 		if err != nil {
 			return err
 		}
-		defer upload.Close()
-		if isTree {
-			j.pkg.Commit = source.Ref
-			return archive.Extract(upload, j.root)
-		}
-		return j.saveTarball(upload)
-	case source.Kind == wire.Git:
-		return j.clone(ctx)
-	case source.Kind == wire.Npm:
-		return j.Download(ctx, source.URL, j.saveTarball)
+		_, err = io.Copy(file, content)
+		return errors.Join(err, file.Close())
 	}
-	return j.fetchStep(ctx, "fetch", j.area, npm, "pack", "--loglevel=error", "--pack-destination", j.out, source.URL)
+	var err error
+	switch {
+	case j.Source.Upload != "":
+		err = j.receive(save)
+	case j.Source.Kind == wire.Npm:
+		err = j.Download(ctx, j.Source.URL, save)
+	default:
+		err = j.fetchStep(ctx, "fetch", j.area, npm, "pack", "--loglevel=error", j.Source.URL)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return inspectOnly(j.area)
 }
 
-func (j *job) saveTarball(content io.Reader) error {
-	file, err := os.Create(filepath.Join(j.out, "package.tgz"))
+// fetchTree makes a fresh copy of the source in j.root.
+func (j *job) fetchTree(ctx context.Context) error {
+	j.restored = false
+	if err := os.RemoveAll(j.root); err != nil {
+		return err
+	}
+	if j.Source.Upload == "" {
+		return j.clone(ctx)
+	}
+	j.pkg.Commit = j.Source.Ref
+	return j.receive(func(tar io.Reader) error { return archive.Extract(tar, j.root) })
+}
+
+func (j *job) receive(consume func(io.Reader) error) error {
+	upload, err := j.Upload(j.Source.Upload)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
+	defer upload.Close()
+	return consume(upload)
 }
 
 func (j *job) clone(ctx context.Context) error {
@@ -75,5 +89,5 @@ func (j *job) fetchStep(ctx context.Context, step, dir string, argv ...string) e
 	if err != nil || outcome.OK() {
 		return err
 	}
-	return j.stop(facts.PackFailure{Step: facts.FetchSource, Output: outcome.Stderr})
+	return fail(facts.FetchSource, outcome.Stderr)
 }

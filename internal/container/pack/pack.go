@@ -1,4 +1,4 @@
-// Package pack turns a source into the tarball that users would install. It runs in the worker.
+// Package pack turns a source into the tarball that its author's release would upload. It records, and leaves judging to package judge.
 package pack
 
 import (
@@ -30,8 +30,13 @@ type Packer struct {
 	Registry string
 	// PnpmVersion is the version of the pnpm on the PATH.
 	PnpmVersion string
-	Upload      func(name string) (io.ReadCloser, error)
-	Download    Download
+	// Upload opens a source that the controller holds. It may be called twice for one name.
+	Upload   func(name string) (io.ReadCloser, error)
+	Download Download
+	// Required lists the files that the host needs of a plugin, besides its entry.
+	Required func(m *manifest.Manifest, read func(file string) []byte) []string
+	// Obtainable lists the layers that the image lacks and could be given. Packing stops for one that it needs.
+	Obtainable []wire.Layer
 }
 
 // Request names one package to make.
@@ -39,7 +44,7 @@ type Request struct {
 	Source wire.Source
 	// Step prefixes the names of its logs, and is unique in a run.
 	Step string
-	// Build is a script to run first. It must exist, unless BuildIfPresent is set.
+	// Build is a script to run in place of prepublishOnly and build, or scenario.NoBuild. It must exist, unless BuildIfPresent is set.
 	Build          string
 	BuildIfPresent bool
 }
@@ -48,140 +53,88 @@ type Request struct {
 type job struct {
 	*Packer
 	Request
-	pkg       *facts.Package
-	dir       string
-	area, out string
-	root      string // the top of the source tree, which is the package's workspace when it has one
-	env       []string
+	pkg *facts.Package
+	// area is the job's own directory. root is the top of the source tree in it, and dir the package's place; dir is "" without a tree.
+	area, root, dir string
+	env             []string
+	steps           map[string]int
+
+	project          *project
+	manager          manager
+	restored, hasGit bool
 }
 
-// errStopped unwinds a job whose facts say why it stopped.
-var errStopped = errors.New("packing stopped")
+// failure is a step's failure on its way to the facts.
+type failure struct{ facts.PackFailure }
 
-func (j *job) stop(failure facts.PackFailure) error {
-	j.pkg.Packing.Stop = &failure
-	return errStopped
+func (f *failure) Error() string { return fmt.Sprintf("the step %s failed", f.Step) }
+
+func fail(step facts.PackStep, output string) *failure {
+	const most = 32 << 10
+	return &failure{facts.PackFailure{Step: step, Output: strings.ToValidUTF8(output[max(len(output)-most, 0):], "")}}
 }
 
-// Pack always returns a package, whose Packing says how far it got. An error is never the plugin's fault alone.
+// Pack always returns a package, whose Packing says how far it got. An error is the Runner's, a transfer's or the disk's.
 func (p *Packer) Pack(ctx context.Context, request Request) (*facts.Package, error) {
 	area := filepath.Join(p.Dir, request.Step)
-	j := &job{Packer: p, Request: request, area: area, out: filepath.Join(area, "out"), root: filepath.Join(area, "source"), env: slices.Clone(p.Env)}
+	j := &job{Packer: p, Request: request, area: area, root: filepath.Join(area, "source"), env: slices.Clone(p.Env), steps: map[string]int{}}
+	pack := j.packFetched
 	if kind := request.Source.Kind; kind == wire.Directory || kind == wire.Git {
-		j.dir = filepath.Join(j.root, request.Source.Subdir)
+		j.dir, pack = filepath.Join(j.root, request.Source.Subdir), j.packTree
 	}
 	j.pkg = newPackage(request.Source, j.dir)
-	if err := j.pack(ctx); !errors.Is(err, errStopped) {
+	if err := os.MkdirAll(area, 0o755); err != nil {
 		return j.pkg, err
 	}
-	return j.pkg, nil
-}
-
-func (j *job) pack(ctx context.Context) error {
-	if err := os.MkdirAll(j.out, 0o755); err != nil {
-		return err
-	}
-	if err := j.fetch(ctx); err != nil {
-		return err
-	}
-	if j.dir != "" {
-		if err := j.packTree(ctx); err != nil {
-			return err
-		}
-	}
-	tarballs, _ := filepath.Glob(filepath.Join(j.out, "*.tgz"))
-	if len(tarballs) != 1 {
-		return j.stop(facts.PackFailure{Step: facts.InspectTarball, Output: fmt.Sprintf("packing made %d tarballs instead of one", len(tarballs))})
-	}
-	return inspect(j.pkg, tarballs[0])
+	made, err := pack(ctx)
+	return j.pkg, record(j.pkg, made, err)
 }
 
 // PackPlain packs a directory of our own whole, without npm.
 func (p *Packer) PackPlain(dir string) (*facts.Package, error) {
-	pkg, tarball := newPackage(wire.Source{}, dir), filepath.Join(p.Dir, filepath.Base(dir)+".tgz")
-	if err := archive.WriteTarball(tarball, dir); err != nil {
+	pkg, file := newPackage(wire.Source{}, dir), filepath.Join(p.Dir, filepath.Base(dir)+".tgz")
+	if err := archive.WriteTarball(file, dir); err != nil {
 		return pkg, err
 	}
-	return pkg, inspect(pkg, tarball)
+	made, err := inspect(file)
+	return pkg, record(pkg, made, err)
 }
 
-func (j *job) packTree(ctx context.Context) error {
-	m, err := manifest.Read(filepath.Join(j.dir, manifest.FileName))
-	if err == nil {
-		err = m.CheckPackable()
+// stepName numbers a step from its second run on, so that each run keeps its logs.
+func (j *job) stepName(step string) string {
+	if j.steps[step]++; j.steps[step] > 1 {
+		step = fmt.Sprintf("%s-%d", step, j.steps[step])
 	}
-	if err != nil {
-		failure := facts.PackFailure{Step: facts.ReadManifest, Output: err.Error()}
-		if fault, ok := errors.AsType[*manifest.Error](err); ok {
-			failure.Line = fault.Line
-		}
-		return j.stop(failure)
-	}
-	if m.Scripts[j.Build] == "" && j.BuildIfPresent {
-		j.Build = ""
-	}
-	if m.Scripts[j.Build] == "" && j.Build != "" {
-		return j.stop(facts.PackFailure{Step: facts.FindScript, Scripts: []string{j.Build}})
-	}
-	j.warnAboutBuilds(m)
-	pm := j.chooseManager()
-	runsScripts := j.Build != "" || len(packScriptsOf(m)) > 0
-	packsItself := pm.name != npm && needsOwnPack(m)
-	if runsScripts || packsItself {
-		if err := j.restore(ctx, pm, m); err != nil {
-			return err
-		}
-	}
-	if j.Build != "" {
-		if err := j.runScript(ctx, "build", m, j.Build, pm.name, "run", j.Build); err != nil {
-			return err
-		}
-	}
-	if !runsScripts {
-		j.env = append(j.env, process.NoFetchProxy)
-	}
-	return j.runScript(ctx, "pack", m, "", j.packCommand(pm, packsItself, m)...)
-}
-
-func (j *job) packCommand(pm manager, packsItself bool, m *manifest.Manifest) []string {
-	switch {
-	case packsItself && pm.name == pnpm:
-		return []string{pnpm, "pack", "--pack-destination", j.out}
-	case packsItself && pm.berry():
-		return []string{yarn, "pack", "--out", filepath.Join(j.out, "package.tgz")}
-	}
-	argv := []string{npm, "pack", "--loglevel=error", "--pack-destination", j.out}
-	if m.DevEngines != nil {
-		argv = append(argv, "--force") // devEngines may name another manager, and then npm would refuse to pack
-	}
-	return argv
-}
-
-// runScript runs the build or the pack, and blames the script that it ran.
-func (j *job) runScript(ctx context.Context, step string, m *manifest.Manifest, script string, argv ...string) error {
-	outcome, err := j.run(ctx, step, j.dir, argv...)
-	if err != nil || outcome.OK() {
-		return err
-	}
-	failure := facts.PackFailure{Step: facts.MakeTarball, Command: argv[0] + " " + argv[1], Scripts: packScriptsOf(m), Output: outcome.Stderr + "\n" + outcome.Stdout}
-	if script != "" {
-		failure.Step, failure.Scripts = facts.RunScript, []string{script}
-	}
-	return j.stop(failure)
+	return j.Step + "-" + step
 }
 
 func (j *job) run(ctx context.Context, step, dir string, argv ...string) (process.Outcome, error) {
-	return j.Runner.Run(ctx, process.Command{Step: j.Step + "-" + step, Argv: argv, Dir: dir, Env: j.env})
+	return j.Runner.Run(ctx, process.Command{Step: j.stepName(step), Argv: argv, Dir: dir, Env: j.env})
 }
 
-// needsOwnPack reports whether the manifest holds something that only pnpm's or Yarn's pack rewrites.
-func needsOwnPack(m *manifest.Manifest) bool {
-	for _, section := range []map[string]string{m.Dependencies, m.PeerDependencies, m.OptionalDependencies} {
-		for _, wanted := range section {
-			if strings.HasPrefix(wanted, "workspace:") || strings.HasPrefix(wanted, "catalog:") {
-				return true
-			}
-		}
+// must runs a command of the project's, and returns a *failure unless it succeeds.
+func (j *job) must(ctx context.Context, step facts.PackStep, log, dir string, argv ...string) error {
+	outcome, err := j.run(ctx, log, dir, argv...)
+	if err != nil || outcome.OK() && !j.wantedGit() {
+		return err
 	}
-	return m.PublishConfig["main"] != nil || m.PublishConfig["exports"] != nil || m.PublishConfig["directory"] != nil
+	failed := fail(step, outcome.Stderr+"\n"+outcome.Stdout)
+	failed.Command = strings.Join(argv, " ")
+	if err := j.findLack(ctx, failed, outcome.Text()); err != nil {
+		return err
+	}
+	return failed
+}
+
+// recoverable returns the failure in err, unless there is none or the attempt has to start again anyway.
+func (j *job) recoverable(err error) *failure {
+	if failed, ok := errors.AsType[*failure](err); ok && j.pkg.Packing.Needs == "" {
+		return failed
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

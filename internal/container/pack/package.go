@@ -2,8 +2,10 @@ package pack
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -34,15 +36,39 @@ func newPackage(source wire.Source, dir string) *facts.Package {
 	return pkg
 }
 
-// inspect records what a tarball holds, or why it cannot be used.
-func inspect(pkg *facts.Package, tarball string) error {
-	contents, err := archive.Inspect(tarball)
+// tarball is a packed package, and what it holds.
+type tarball struct {
+	*archive.Contents
+	file string
+}
+
+func inspect(file string) (*tarball, error) {
+	contents, err := archive.Inspect(file)
 	if err != nil {
-		pkg.Packing.Stop = &facts.PackFailure{Step: facts.InspectTarball, Output: err.Error()}
-		return nil
+		return nil, fail(facts.InspectTarball, err.Error())
 	}
-	pkg.Tarball, pkg.Manifest, pkg.Packed, pkg.ManifestHasMark = tarball, *contents.Manifest, contents.Packed, contents.ManifestHasMark
-	file, err := os.Open(tarball)
+	return &tarball{contents, file}, nil
+}
+
+// inspectOnly inspects the one tarball that a command has left in a directory.
+func inspectOnly(dir string) (*tarball, error) {
+	names, _ := fs.Glob(os.DirFS(dir), "*.tgz")
+	if len(names) != 1 {
+		return nil, fail(facts.InspectTarball, fmt.Sprintf("packing made %d tarballs instead of one", len(names)))
+	}
+	return inspect(filepath.Join(dir, names[0]))
+}
+
+// record puts the result of packing into the facts, and returns an error that is no step's failure.
+func record(pkg *facts.Package, made *tarball, err error) error {
+	if failed, ok := errors.AsType[*failure](err); ok {
+		pkg.Packing.Stop = &failed.PackFailure
+		return nil
+	} else if err != nil {
+		return err
+	}
+	pkg.Tarball, pkg.Manifest, pkg.Packed, pkg.ManifestHasMark = made.file, *made.Manifest, made.Packed, made.ManifestHasMark
+	file, err := os.Open(made.file)
 	if err != nil {
 		return err
 	}

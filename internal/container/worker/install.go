@@ -39,7 +39,12 @@ func (l *lifecycle) openHost(context.Context) error {
 func (l *lifecycle) packAll(ctx context.Context) (err error) {
 	packer := &pack.Packer{
 		Dir: l.dir("packages"), Env: append(l.toolEnv(), canary.Variable+"="+l.Canary), Runner: l.runner,
-		Registry: l.gateway, PnpmVersion: dsh.PnpmVersion, Upload: l.link.Upload, Download: l.download,
+		Registry: l.gateway, PnpmVersion: dsh.PnpmVersion, Upload: l.link.Upload, Download: l.download, Required: dsh.RequiredFiles,
+	}
+	for _, layer := range []wire.Layer{wire.GitLayer, wire.Toolchain} {
+		if l.Isolated && !slices.Contains(l.Layers, layer) && l.Missing[layer] == "" {
+			packer.Obtainable = append(packer.Obtainable, layer)
+		}
 	}
 	if l.role == asControl {
 		dir := l.dir("testkit/control")
@@ -49,14 +54,14 @@ func (l *lifecycle) packAll(ctx context.Context) (err error) {
 		l.subject, err = packer.PackPlain(dir)
 		return err
 	}
-	if l.subject, err = packJudged(ctx, packer, pack.Request{Source: *l.Subject, Step: "package", Build: l.Scenario.Subject.Build}); err != nil {
+	if l.subject, err = l.packJudged(ctx, packer, pack.Request{Source: *l.Subject, Step: "package", Build: l.Scenario.Subject.Build}); err != nil {
 		return err
 	}
 	if err := l.checkSubject(); err != nil {
 		return err
 	}
 	if l.UpdateFrom != nil {
-		if l.old, err = packJudged(ctx, packer, pack.Request{Source: *l.UpdateFrom, Step: "old", Build: l.Scenario.Subject.Build, BuildIfPresent: true}); err != nil {
+		if l.old, err = l.packJudged(ctx, packer, pack.Request{Source: *l.UpdateFrom, Step: "old", Build: l.Scenario.Subject.Build, BuildIfPresent: true}); err != nil {
 			return l.notTheSubjects(err, report.OldVersionUnusable, "The old version "+l.UpdateFrom.Input)
 		}
 		if l.old.Name != l.subject.Name {
@@ -65,7 +70,7 @@ func (l *lifecycle) packAll(ctx context.Context) (err error) {
 		l.report.Subject.UpdateFrom = l.old.Version
 	}
 	for i, source := range l.With {
-		companion, err := packJudged(ctx, packer, pack.Request{Source: source, Step: fmt.Sprintf("with-%d", i+1)})
+		companion, err := l.packJudged(ctx, packer, pack.Request{Source: source, Step: fmt.Sprintf("with-%d", i+1)})
 		if err == nil {
 			_, err = l.host.CheckPackage(companion)
 		}
@@ -80,11 +85,12 @@ func (l *lifecycle) packAll(ctx context.Context) (err error) {
 	return nil
 }
 
-func packJudged(ctx context.Context, packer *pack.Packer, request pack.Request) (*facts.Package, error) {
+func (l *lifecycle) packJudged(ctx context.Context, packer *pack.Packer, request pack.Request) (*facts.Package, error) {
 	pkg, err := packer.Pack(ctx, request)
 	if err != nil {
 		return nil, err
 	}
+	l.result.Needs = pkg.Packing.Needs
 	for _, finding := range judge.PackingFindings(pkg) {
 		if finding.Severity == report.Error {
 			return nil, finding

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"archive/tar"
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/org/dsh-testkit/internal/shared/manifest"
-	"github.com/org/dsh-testkit/internal/shared/textfile"
 )
 
 // Limits on a source tree, and on a tarball once it is unpacked.
@@ -71,11 +71,8 @@ func Inspect(tarball string) (*Contents, error) {
 		if err != nil {
 			return err
 		}
-		text, err := textfile.Decode(raw)
-		if err == nil {
-			contents.ManifestHasMark = len(text) != len(raw)
-			contents.Manifest, err = manifest.Parse(text)
-		}
+		contents.ManifestHasMark = bytes.HasPrefix(raw, []byte("\uFEFF"))
+		contents.Manifest, err = manifest.Parse(raw)
 		return err
 	})
 	if err != nil {

@@ -16,8 +16,7 @@ func (m *Manifest) NodeRange() NodeRange {
 	if m == nil {
 		return ""
 	}
-	text, _ := m.Engines.Node.(string)
-	return NodeRange(text)
+	return NodeRange(m.Engines["node"])
 }
 
 // Allows reports whether the range holds an exact version, such as v24.16.0.

@@ -3,7 +3,8 @@ package manifest
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,8 +12,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"encoding/json/jsontext"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -40,9 +39,14 @@ type Manifest struct {
 	OptionalDependencies                map[string]string
 	PublishConfig                       map[string]any
 	Exports, Workspaces, DevEngines     any
-	Engines                             struct{ Node any }
+	Engines                             map[string]string
 	Bin, Browser                        any
-	DSH                                 struct {
+	// Pnpm holds the settings of pnpm 10 and before.
+	Pnpm map[string]any
+	// BundleDependencies is a list of names, or true for all dependencies.
+	BundleDependencies any
+	Private            bool
+	DSH                struct {
 		Bundle struct{ Patch any }
 		Client any
 	}
@@ -59,22 +63,54 @@ func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", FileName, max(e
 
 // Read parses the manifest at path.
 func Read(path string) (*Manifest, error) {
-	text, err := textfile.Read(path, MaxBytes)
+	raw, err := textfile.ReadRaw(path, MaxBytes)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(text)
+	return Parse(raw)
 }
 
-// Parse reads decoded text.
-func Parse(text []byte) (*Manifest, error) {
+// Parse reads a manifest as it was saved.
+func Parse(raw []byte) (*Manifest, error) {
+	if textfile.IsUTF16(raw) {
+		return nil, &Error{1, "it is saved as UTF-16, which npm and the host cannot read; save it as UTF-8 without a byte-order mark"}
+	}
+	text, err := textfile.Decode(raw)
+	if err != nil {
+		return nil, err
+	}
+	var fields map[string]jsontext.Value
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](json.Unmarshal(text, &fields, likeNode)); ok {
+		line := 1 + bytes.Count(text[:min(int(syntax.ByteOffset), len(text))], []byte("\n"))
+		return nil, &Error{line, fmt.Sprintf("not valid JSON: %v", syntax.Err)}
+	}
 	m := &Manifest{text: text}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, m)); ok {
-		line := 1 + bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n"))
-		return nil, &Error{line, "not valid JSON: " + syntax.Error()}
+	for name, field := range map[string]any{
+		"name": &m.Name, "version": &m.Version, "main": &m.Main, "packageManager": &m.PackageManager, "private": &m.Private,
+		"files": &m.Files, "scripts": &m.Scripts, "engines": &m.Engines, "publishConfig": &m.PublishConfig, "pnpm": &m.Pnpm,
+		"dependencies": &m.Dependencies, "devDependencies": &m.DevDependencies,
+		"peerDependencies": &m.PeerDependencies, "optionalDependencies": &m.OptionalDependencies,
+		"exports": &m.Exports, "workspaces": &m.Workspaces, "devEngines": &m.DevEngines, "bin": &m.Bin, "browser": &m.Browser,
+		"bundleDependencies": &m.BundleDependencies, "dsh": &m.DSH,
+	} {
+		_ = json.Unmarshal(fields[name], field, likeNode, json.MatchCaseInsensitiveNames(true), skipNonText)
+	}
+	if m.BundleDependencies == nil {
+		_ = json.Unmarshal(fields["bundledDependencies"], &m.BundleDependencies, likeNode)
 	}
 	return m, nil
 }
+
+var (
+	likeNode = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	// A comment such as "//": ["..."] among the scripts must not hide those after it.
+	skipNonText = json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, _ *string) error {
+		if decoder.PeekKind() == '"' {
+			return errors.ErrUnsupported
+		}
+		return decoder.SkipValue()
+	}))
+)
 
 // CheckPackable reports what npm would refuse to pack.
 func (m *Manifest) CheckPackable() error {
@@ -94,7 +130,7 @@ func (m *Manifest) CheckPackable() error {
 
 // LineOf returns the line of the last key, or 0. The first is a top-level key, and each other lies somewhere inside the one before it.
 func (m *Manifest) LineOf(keys ...string) int {
-	decoder := jsontext.NewDecoder(bytes.NewReader(m.text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewReader(m.text), likeNode)
 	for within := 0; len(keys) > 0; {
 		token, err := decoder.ReadToken()
 		depth := decoder.StackDepth()
@@ -157,12 +193,52 @@ func (m *Manifest) AlwaysPacked() []string {
 	return slices.Concat([]string{m.Main}, stringsOf(bins), stringsOf(m.Browser))
 }
 
-// WorkspaceGlobs returns the patterns of an npm or Yarn workspace root.
-func (m *Manifest) WorkspaceGlobs() []string {
-	if table, ok := m.Workspaces.(map[string]any); ok {
-		return stringsOf(table["packages"])
+// Targets returns the files that `exports` and `bin` point at, under any condition, without patterns.
+func (m *Manifest) Targets() []string {
+	files := slices.DeleteFunc(stringsIn([]any{m.Exports, m.Bin}), func(file string) bool { return strings.Contains(file, "*") })
+	for i, file := range files {
+		files[i] = path.Clean(file)
 	}
-	return stringsOf(m.Workspaces)
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+// DevEngine returns the first entry of a kind in devEngines, such as "runtime".
+func (m *Manifest) DevEngine(kind string) (name, version string) {
+	engines, _ := m.DevEngines.(map[string]any)
+	first := engines[kind]
+	if list, ok := first.([]any); ok && len(list) > 0 {
+		first = list[0]
+	}
+	engine, _ := first.(map[string]any)
+	name, _ = engine["name"].(string)
+	version, _ = engine["version"].(string)
+	return name, version
+}
+
+// Bundled returns the dependencies that travel inside the tarball.
+func (m *Manifest) Bundled() []string {
+	if m.BundleDependencies == true {
+		return slices.Sorted(maps.Keys(m.Dependencies))
+	}
+	return slices.DeleteFunc(stringsOf(m.BundleDependencies), func(name string) bool { return m.Dependencies[name] == "" })
+}
+
+// RuntimeDependencies returns the ranges of all that an install of the package fetches.
+func (m *Manifest) RuntimeDependencies() map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, m.Dependencies)
+	maps.Copy(all, m.OptionalDependencies)
+	return all
+}
+
+// AllDependencies returns the ranges of all four sections.
+func (m *Manifest) AllDependencies() map[string]string {
+	all := map[string]string{}
+	for _, section := range []map[string]string{m.PeerDependencies, m.DevDependencies, m.RuntimeDependencies()} {
+		maps.Copy(all, section)
+	}
+	return all
 }
 
 // PeersExcluding returns the peers with the prefix whose range excludes the version. Prereleases match ranges.
@@ -175,6 +251,21 @@ func (m *Manifest) PeersExcluding(prefix string, version *semver.Version) []stri
 		allowed.IncludePrerelease = true
 		return allowed.Check(version)
 	})
+}
+
+// stringsIn collects the strings at any depth of a JSON value.
+func stringsIn(value any) []string {
+	switch value := value.(type) {
+	case map[string]any:
+		return stringsIn(slices.Collect(maps.Values(value)))
+	case []any:
+		var all []string
+		for _, item := range value {
+			all = append(all, stringsIn(item)...)
+		}
+		return all
+	}
+	return stringsOf(value)
 }
 
 func stringsOf(value any) []string {

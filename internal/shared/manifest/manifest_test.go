@@ -20,7 +20,7 @@ func mustParse(t *testing.T, text string) *Manifest {
 func TestCheckPackable_NamesLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"name": "@scope/_a", "version": "1.0.0-rc.1", "files": "lib", "dsh": 3}`: "<nil>",
-		"{\n\"name\": \"a\",\n}":                        "package.json:3: not valid JSON",
+		"{\n\"name\": \"a\",\n}":                        "package.json:2: not valid JSON",
 		"{\n\"name\": \"a b\", \"version\": \"1.0.0\"}": `package.json:2: the name "a b"`,
 		"{\"name\": \"a\",\n\"version\": \"one\"}":      `package.json:2: the version "one"`,
 		"{\"name\": \"a\",\n\"version\": 1.0}":          `package.json:2: it needs a "version"`,

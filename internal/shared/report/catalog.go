@@ -8,6 +8,12 @@ var (
 	RegistryUnavailable = blocking("registry.unavailable", KindInfrastructure,
 		"The package registry failed, stalled, refused the credentials or served wrong bytes, after retries.",
 		"Check the registry, token, proxy and CA settings in your environment and user npmrc, then run again.")
+	RegistryIncomplete = blocking("package.registry-incomplete", KindInfrastructure,
+		"The build needs a version that the lockfile pins, or that another package asks for, and the registry does not serve it.",
+		"Use a registry that serves it; or pack the plugin yourself, and test the tarball.")
+	BuildUnavailable = blocking("package.build-unavailable", KindInfrastructure,
+		"The build needs a program, a server, a Node version, Git history or files that the container does not have.",
+		"Use a base image that has what it needs; or pack the plugin yourself, and test the tarball.")
 	DiskFull = blocking("disk.full", KindInfrastructure,
 		"The cache, the run directory or the engine's storage ran out of space.",
 		"Free some space; `dsh-test cache prune --all` removes everything that dsh-test stored.")
@@ -83,9 +89,6 @@ var (
 	ManifestInvalid = blocking("package.manifest-invalid", KindSubject,
 		"package.json is missing or is not a valid manifest.",
 		"Give package.json a name, a version and a `dsh.bundle.patch`, as valid JSON.")
-	LockfileMismatch = blocking("package.lockfile-mismatch", KindSubject,
-		"Packing needs the development dependencies, and the lockfile disagrees with package.json or with `packageManager`.",
-		"Run your package manager's install and commit the lockfile that it writes.")
 	RestoreFailed = blocking("package.restore-failed", KindSubject,
 		"The development dependencies that a pack script needs did not install.",
 		"Make a frozen install succeed in a fresh clone.")
@@ -175,8 +178,14 @@ var (
 		"A `@deepseek-ai/dsh*` peer range excludes the host. Newer hosts skip such a bundle.",
 		"Widen the range, or test on a host that it allows.")
 	BuildNotRun = allowable("package.build-not-run",
-		"The package has a build script that packing does not run, so stale output may be what was tested.",
-		"Run it from `prepack`, or name it in `subject.build`.")
+		"The build could not run, so the built files that the source already holds were tested.",
+		"Remove the cause that the message names. If those files are what you publish, set `subject.build` to `none`.")
+	PrepublishFailed = allowable("package.prepublish-failed",
+		"The prepublishOnly script failed, and a complete tarball could be made all the same.",
+		"If it fails for you too, it will stop `npm publish`. If it needs what only your release has, name the build alone in `subject.build`, or `none`.")
+	LockfileMismatch = allowable("package.lockfile-mismatch",
+		"The lockfile disagrees with package.json or with `packageManager`, so the development dependencies were installed without it.",
+		"Run your package manager's install and commit the lockfile that it writes.")
 	GitNeedsBuild = allowable("package.git-needs-build",
 		"Installing from Git needs a build, which pnpm blocks by default.",
 		"Publish a tarball or commit the built files; or tell users to add the package under `allowBuilds`, and declare it in `allow.builds`.")

@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -16,8 +17,20 @@ func Decode(data []byte) ([]byte, error) {
 	return text, err
 }
 
+// IsUTF16 reports whether text that starts with an ASCII character was saved as UTF-16, with a mark or without.
+func IsUTF16(data []byte) bool { return bytes.Contains(data[:min(len(data), 4)], []byte{0}) }
+
 // Read returns the decoded content of a regular file of at most limit bytes.
 func Read(path string, limit int64) ([]byte, error) {
+	data, err := ReadRaw(path, limit)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(data)
+}
+
+// ReadRaw is Read without the decoding.
+func ReadRaw(path string, limit int64) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -32,9 +45,5 @@ func Read(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit))
-	if err != nil {
-		return nil, err
-	}
-	return Decode(data)
+	return io.ReadAll(io.LimitReader(file, limit))
 }

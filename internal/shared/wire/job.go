@@ -67,10 +67,17 @@ type Source struct {
 	Subdir, Prefix string
 	// LeftOut lists git-ignored files that the snapshot leaves out, to explain a missing one.
 	LeftOut []string
+	// Partial says that the snapshot lacks some of the repository's tracked files, because there are too many.
+	Partial bool `json:",omitzero"`
+	// OutdatedBuild says that the entry is git-ignored and older than the package's code.
+	OutdatedBuild bool `json:",omitzero"`
 	// URL is a Git remote or a tarball's address; a path alone is a tarball in the registry.
 	URL string
 	Ref string
 }
+
+// GitPack is the file in a snapshot's .git that holds the commit and its trees. It has no index yet.
+const GitPack = "objects/pack/pack-head.pack"
 
 // The kinds of source, as reports name them.
 const (

@@ -5,6 +5,8 @@ type Layer string
 
 // The optional parts.
 const (
+	// GitLayer is for pack scripts that only need Git. Toolchain has it too, and is several times the size.
+	GitLayer  Layer = "git"
 	Toolchain Layer = "toolchain"
 	Browser   Layer = "browser"
 	Bwrap     Layer = "bwrap"
@@ -20,6 +22,7 @@ type Recipe struct {
 
 // Recipes holds the recipe of each layer.
 var Recipes = map[Layer]Recipe{
+	GitLayer: {Packages: []string{"git", "ca-certificates"}},
 	Toolchain: {
 		Packages: []string{"git", "ca-certificates", "curl", "g++", "make", "python3"},
 		Links:    map[string]string{"usr/bin/cc": "gcc", "usr/bin/c++": "g++"},
