@@ -49,7 +49,7 @@ func Main(ctx context.Context, args []string, process Process) int {
 		root.SetArgs(append([]string{}, args...)) // with nil, cobra would read os.Args
 		err = root.ExecuteContext(ctx)
 	}
-	if err == nil {
+	if err == nil || errors.Is(err, syscall.EPIPE) { // cobra prints some things itself
 		return 0
 	}
 	for line := range strings.Lines(err.Error()) {

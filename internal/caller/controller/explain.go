@@ -18,7 +18,7 @@ func (c *Controller) Explain(err error) report.Finding {
 	finding, isFinding := errors.AsType[report.Finding](err)
 	_, isRegistrys := errors.AsType[*registry.Fault](err)
 	switch _, isInvalid := errors.AsType[InvalidError](err); {
-	case errors.Is(c.ctx.Err(), context.DeadlineExceeded):
+	case errors.Is(context.Cause(c.ctx), context.DeadlineExceeded):
 		return report.TimeLimitReached.Errorf("The run reached its time limit and was stopped.")
 	case c.ctx.Err() != nil:
 		return report.RunInterrupted.Errorf("The run was interrupted.")

@@ -32,6 +32,8 @@ type runner struct {
 	// cli is the run itself; calls has the arguments of every use of the CLI.
 	cli   func(output string, stdout, stderr io.Writer) int
 	calls [][]string
+	// deadlines has the deadline of each of them.
+	deadlines []time.Time
 }
 
 func newRunner(t *testing.T, inputs map[string]string) *runner {
@@ -92,8 +94,9 @@ func (r *runner) pullRequestFrom(repository string) {
 		headSHA, repository, githubtest.Repository))
 }
 
-func (r *runner) runCLI(_ context.Context, args []string, stdout, stderr io.Writer) int {
-	r.calls = append(r.calls, args)
+func (r *runner) runCLI(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	deadline, _ := ctx.Deadline()
+	r.calls, r.deadlines = append(r.calls, args), append(r.deadlines, deadline)
 	if args[0] == "prepare" {
 		_, _ = fmt.Fprintln(stdout, "host-key")
 		return 0

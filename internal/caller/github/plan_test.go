@@ -5,16 +5,20 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/org/dsh-testkit/internal/shared/report"
 )
 
 func TestPlan_InputsBecomeArguments(t *testing.T) {
 	r := newRunner(t, map[string]string{
 		"plugin": "--help", "dsh-version": "1.0.0, latest", "config": "my file.yaml", "allow-user-namespaces": "True",
+		"node-version": "22, 26", "build": "none",
 		"args-json": `["--expect-tool", "a b", "--output", "out"]`,
 	})
 	r.action(0)
 	want := []string{
-		"--expect-tool", "a b", "--dsh=1.0.0", "--dsh=latest", "--config=my file.yaml", "--allow-user-namespaces",
+		"--expect-tool", "a b", "--dsh=1.0.0", "--dsh=latest", "--node=22", "--node=26", "--build=none", "--config=my file.yaml", "--allow-user-namespaces",
 		"--output=" + filepath.Join(r.env["GITHUB_WORKSPACE"], "out"), "--", "--help",
 	}
 	wantEqual(t, "calls", fmt.Sprintf("%q", r.calls), fmt.Sprintf("%q", [][]string{append([]string{"prepare", "--key"}, want...), want}))
@@ -33,6 +37,7 @@ func TestPlan_BadInputIsExplainedAndRunsNothing(t *testing.T) {
 		"artifact-name":           {"artifact-name": "a/b"},
 		"check-name":              {"check-name": "a\rb"},
 		"artifact-retention-days": {"artifact-retention-days": "a week"},
+		"timeout-minutes is":      {"timeout-minutes": "0"},
 		"from-run-id is":          {"from-run-id": "0"},
 		"tests nothing":           {"from-run-id": "7", "plugin": "."},
 	} {
@@ -79,4 +84,19 @@ func TestStep_OutsideActionsIsBadUsage(t *testing.T) {
 	r := newRunner(t, nil)
 	delete(r.env, "GITHUB_OUTPUT")
 	wantEqual(t, "exit code", r.step("plan"), 2)
+}
+
+func TestPlan_TheStepsShareOneTimeLimit(t *testing.T) {
+	r := newRunner(t, map[string]string{"timeout-minutes": "10"})
+	r.reports(reportWith(report.TimeLimitReached.Errorf("Stopped.")))
+	earliest := time.Now().Add(10 * time.Minute)
+	r.action(3)
+	for i, deadline := range r.deadlines {
+		if !deadline.Equal(r.deadlines[0]) || deadline.Before(earliest) || deadline.After(time.Now().Add(10*time.Minute)) {
+			t.Errorf("%q has the deadline %s", r.calls[i], deadline)
+		}
+	}
+	wantEqual(t, "uses of the CLI", len(r.deadlines), 2)
+	wantPhrases(t, r.file("GITHUB_STEP_SUMMARY"), string(report.TimeLimitReached))
+	wantPhrases(t, r.outputs()["artifact-name"], "dsh-testkit-test--")
 }

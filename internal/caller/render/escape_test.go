@@ -31,10 +31,6 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		panic(err)
 	}
-	// `make soak` goes on where these stop.
-	if err := flag.Set("rapid.checks", "25"); err != nil {
-		panic(err)
-	}
 	os.Exit(m.Run())
 }
 

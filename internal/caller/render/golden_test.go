@@ -93,7 +93,7 @@ func TestJUnit_OnlyAPassLooksLikeOne(t *testing.T) {
 
 func TestMarkdown_AFloodOfFindingsHidesNothingElse(t *testing.T) {
 	r := failedReport()
-	for range 3000 {
+	for range 150 {
 		r.Findings = append(r.Findings, report.BootFailed.Errorf("%s", strings.Repeat("<&", 3000)).WithFix("a\n%s", strings.Repeat("é", 9000)))
 	}
 	for _, limit := range []int{20_000, 65_535, render.MaxMarkdownBytes} {

@@ -140,3 +140,11 @@ func TestJoin_BackendsAreCompared(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestJoin_BackendsAreComparedOnlyOnOneNode(t *testing.T) {
+	run, passing, failing := newRun(t), report.Axes{Node: 26, Sandbox: "landlock"}, report.Axes{Node: 22, Sandbox: "bwrap"}
+	r := join(t, run, []report.Leg{writeLeg(t, run, CellDir(passing), passing, 'p'), writeLeg(t, run, CellDir(failing), failing, 'b')})
+	if got := r.Findings[0].Message; got != "No boot." {
+		t.Errorf("got %s", got)
+	}
+}

@@ -93,7 +93,7 @@ func TestWarmRun_NeedsNoNetwork(t *testing.T) {
 		requests.Add(1)
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}))
-	env := []string{"npm_config_registry=http://" + closed, "HTTP_PROXY=http://" + closed, "HTTPS_PROXY=http://" + closed}
+	env := []string{"HTTP_PROXY=http://" + closed, "HTTPS_PROXY=http://" + closed, "NO_PROXY=", "no_proxy="} // another registry would mean another host
 	call{args: []string{"../../../examples/hello-plugin"}, env: env}.expect(t, 0)
 	if requests.Load() > 0 {
 		t.Errorf("a warm run made %d requests", requests.Load())
