@@ -2,7 +2,9 @@ package controller
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/org/dsh-testkit/internal/caller/cache"
@@ -30,7 +32,8 @@ func (c *Controller) Prepare(plan *Plan) error {
 // prepareWhole fails on a layer that a run would do without, since a cache that is saved under its key is never completed.
 func (c *Controller) prepareWhole(l *leg) error {
 	s, err := c.baseFor(l.node).prepareSetup(l.DSH, l.plugin.Scenario.Profile, c.layersAhead(l.plugin))
-	if why := s.missing[wire.Browser]; err == nil && why != "" && c.Runner == Docker {
+	if err == nil && len(s.missing) > 0 && c.Runner == Docker {
+		why := strings.Join(slices.Sorted(maps.Values(s.missing)), ", and ")
 		return report.EngineUnavailable.Errorf("%s, so the cache is not complete.", why).WithFix("Let this machine reach that mirror, then prepare again.")
 	}
 	return err
