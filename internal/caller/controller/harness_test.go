@@ -37,6 +37,7 @@ type fakeEngine struct {
 	// givenNode is the version in every image, when it is set.
 	givenNode string
 	foreign   map[string]int
+	undated   []string
 	// work may answer a job in the worker's place. With nil the job succeeds.
 	work func(w *fakeWorker) *wire.Result
 
@@ -182,7 +183,7 @@ func (w *fakeWorker) succeed() *wire.Result {
 		_, _ = io.WriteString(tar, w.jobName())
 		_ = tar.Close()
 	}
-	return &wire.Result{Host: &wire.HostInfo{Node: cmp.Or(w.givenNode, fmt.Sprintf("v%d.20.0", w.node)), Lock: "lock", Foreign: w.foreign}}
+	return &wire.Result{Host: &wire.HostInfo{Node: cmp.Or(w.givenNode, fmt.Sprintf("v%d.20.0", w.node)), Lock: "lock", Foreign: w.foreign, Undated: w.undated}}
 }
 
 // passUpTo reports the stages before one as passed, and begins that one.

@@ -71,6 +71,7 @@ func confines(w *fakeWorker) *wire.Result {
 func TestRun_OwnWarningsCanBeAllowed(t *testing.T) {
 	for code, cause := range map[report.Code]func(*fakeEngine){
 		report.HostMixed:       func(e *fakeEngine) { e.foreign = map[string]int{"0.3.0": 2} },
+		report.HostUndated:     func(e *fakeEngine) { e.undated = []string{"left-pad"} },
 		report.HostPassedOver:  func(e *fakeEngine) { e.work = breakHosts(newestHost) },
 		report.SandboxUntested: func(e *fakeEngine) { e.work = withPlugin(confines) },
 		report.EngineWarned:    func(e *fakeEngine) { e.warnings = []string{"Your kernel does not support swap limits."} },
