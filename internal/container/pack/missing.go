@@ -12,7 +12,7 @@ var (
 	wrappedWord = regexp.MustCompile(`(\w[-/])\n {4,}([^\s-])`)
 	wrappedLine = regexp.MustCompile(`\n {4,}`)
 	address     = regexp.MustCompile(`https?://[^\s"']+`)
-	saysAbsent  = regexp.MustCompile(`\b404\b|: Not found`)
+	saysAbsent  = regexp.MustCompile(`[\s_(]404\b|: Not found`)
 	metadataURL = regexp.MustCompile(`^https?://[^/]+/` + namePart + `(?:/` + versionPart + `)?$`)
 
 	// Each matches a name, and a version or range.

@@ -38,6 +38,11 @@ func runCase(t *testing.T, path string) {
 			want[key] = append(want[key], value)
 		}
 	}
+	if want["git"] != nil {
+		shell(t, root, "git", "init", "--quiet")
+		shell(t, root, "git", "add", "--all")
+		shell(t, root, "git", "-c", "user.name=a", "-c", "user.email=a@example.test", "commit", "--quiet", "--message=first")
+	}
 	words := func(key string) []string { return strings.Fields(strings.Join(want[key], " ")) }
 	exit, err := strconv.Atoi(words("exit")[0])
 	check(t, err)

@@ -72,3 +72,26 @@ func TestPeersExcluding_PrereleasesMatch(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestParse_AsUsersSaveIt(t *testing.T) {
+	m := mustParse(t, "\uFEFF{\r\n\"Main\": \"a\", \"name\": \"a\", \"name\": \"b\", \"scripts\": {\"//\": [\"note\"], \"build\": \"tsc\"}}")
+	if m.Main != "" || m.Name != "b" || m.Scripts["build"] != "tsc" {
+		t.Errorf("got %+v", m)
+	}
+	for _, text := range []string{"\xff\xfe{\x00}\x00", "\xfe\xff\x00{\x00}", "{\x00}\x00"} {
+		if _, err := Parse([]byte(text)); !strings.Contains(fmt.Sprint(err), "UTF-16") {
+			t.Errorf("%q gives %v", text, err)
+		}
+	}
+}
+
+func TestBuilds_FollowsScriptsByName(t *testing.T) {
+	for prepack, want := range map[string]bool{
+		"pnpm --silent run check": true, "yarn build": true, "tsc": true, "npm run build:docs": false, "node build.js": false, "rm -r build": false,
+	} {
+		m := mustParse(t, fmt.Sprintf(`{"scripts": {"prepack": %q, "check": "npm test && npm run build", "build": "tsc", "build:docs": "typedoc"}}`, prepack))
+		if m.Builds("prepack") != want {
+			t.Errorf("%s gives %t", prepack, !want)
+		}
+	}
+}
