@@ -10,7 +10,7 @@ cd "$(dirname "$0")/.."
 official_image=node:26-slim
 stand_in_prefix=dsh-testkit-base:node
 node_majors=(26 24 22)
-conda_tools=(shellcheck actionlint act nodejs=26)
+conda_tools=(shellcheck actionlint act)
 # Built here, since it cannot read code for a newer Go than the one that built it.
 linter=github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
@@ -52,20 +52,37 @@ start_engine() {
   stop "dockerd did not start: see $log"
 }
 
+need_node() {
+  [[ $(node --version 2>/dev/null) == v26.* ]] || stop "install Node 26 (https://nodejs.org/), and put it first on the PATH"
+}
+
+# conda-forge builds Node 26 without Temporal, which the official build has and plugins may use.
+copy_own_node() {
+  need_node
+  local prefix
+  prefix=$(dirname "$(dirname "$(node --print process.execPath)")")
+  mkdir -p "$1"
+  (cd "$prefix" && cp --archive --parents bin/{node,npm,npx} lib/node_modules/npm include/node "$1")
+}
+
 # As bare as the official slim image (no git, no compiler), so that a missing tool shows here too.
 build_stand_ins() (
   root_on_debian || stop "cannot pull $official_image: load it, or set DSH_TESTKIT_BASE_IMAGE to a Debian image with Node 26"
   have mmdebstrap || apt_install mmdebstrap
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
-  mmdebstrap --quiet --variant=apt bookworm "$work/root"
+  mmdebstrap --quiet --variant=apt --include=libatomic1 bookworm "$work/root"
   for program in node npm npx; do
     ln -s "/opt/node/bin/$program" "$work/root/usr/local/bin/$program"
   done
   for major in "$@"; do
     say "no image registry answers; building $stand_in_prefix$major"
     rm -rf "$work/root/opt/node"
-    conda_create "$work/root/opt/node" --relocate-prefix /opt/node --always-copy "nodejs=$major"
+    if [[ $major == "${node_majors[0]}" ]]; then
+      copy_own_node "$work/root/opt/node"
+    else
+      conda_create "$work/root/opt/node" --relocate-prefix /opt/node --always-copy "nodejs=$major"
+    fi
     tar -C "$work/root" -c . |
       docker import --change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' - "$stand_in_prefix$major" >/dev/null
   done
@@ -85,6 +102,7 @@ get_base_images() {
 
 get_tools() {
   local wanted program
+  need_node
   for program in curl git unzip; do
     have "$program" && continue
     root_on_debian || stop "install $program"
@@ -96,7 +114,7 @@ get_tools() {
   rm -rf .tools
   conda_create "$PWD/.tools" "${conda_tools[@]}"
   GOBIN=$PWD/.tools/bin go install "$linter"
-  PATH=$PWD/.tools/bin:$PATH npm install --prefix internal/dsh/probe --no-package-lock --silent
+  npm install --prefix internal/dsh/probe --no-package-lock --silent
   echo "$wanted" >.tools/installed
 }
 

@@ -4,13 +4,54 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/shared/scenario"
 )
 
+// LongestWait bounds how long the probe itself waits within one command.
+const LongestWait = 25 * time.Second
+
 // Inventory lists what the host holds. Once there is an agent, its tools are included.
-func (i *Instance) Inventory(ctx context.Context) (*Inventory, error) {
-	return ask[*Inventory](ctx, i, "inventory", nil)
+func (i *Instance) Inventory(ctx context.Context) (*facts.Inventory, error) {
+	inventory, err := ask[*facts.Inventory](ctx, i, "inventory", nil)
+	if err != nil {
+		return nil, err
+	}
+	i.explainRows(inventory.Rows)
+	for n, child := range inventory.FailedChildren {
+		inventory.FailedChildren[n].Failures = i.withClaims(child.Failures)
+	}
+	return inventory, nil
+}
+
+// explainRows adds why each stalled row does not run. A host that only warns of one keeps no trace of its error.
+func (i *Instance) explainRows(rows []facts.LiveRow) {
+	for n, row := range rows {
+		if !row.Stalled() {
+			continue
+		}
+		for _, failed := range i.Notes().failedRows {
+			if failed.Row == row.ID {
+				row.Failures = append(row.Failures, failed.Failures...)
+			}
+		}
+		if len(row.Failures) == 0 { // the host may have said why
+			row.Failures = i.printedAbout(row)
+		}
+		row.Failures = i.withClaims(row.Failures)
+		rows[n] = i.host.withHint(row)
+	}
+}
+
+func (i *Instance) printedAbout(row facts.LiveRow) (failures []facts.Failure) {
+	for line := range strings.Lines(i.Output().Stderr) {
+		if strings.Contains(line, row.Name) && len(failures) < 20 {
+			failures = append(failures, i.host.failureOf(thrown{Message: line, Wrappers: []string{"loader entry " + row.ID + " (" + row.Name + "):"}}))
+		}
+	}
+	return failures
 }
 
 // EntryURL returns the address that opens the page, or "" when the profile has no web server. It may hold a secret.
@@ -39,30 +80,17 @@ func (i *Instance) StartAgent(ctx context.Context) error {
 	return err
 }
 
-// Turn runs an agent turn that calls a harmless built-in tool.
-func (i *Instance) Turn(ctx context.Context) (CallResult, error) {
-	return ask[CallResult](ctx, i, "callBuiltIn", map[string]any{"direct": false})
-}
-
-// CallBuiltIn calls that tool straight through the tool pipeline.
-func (i *Instance) CallBuiltIn(ctx context.Context) (CallResult, error) {
-	return ask[CallResult](ctx, i, "callBuiltIn", map[string]any{"direct": true})
-}
-
-// Call makes a declared call: in a turn of its own, or, with direct, straight through the tool pipeline.
-func (i *Instance) Call(ctx context.Context, call scenario.Call, direct bool) (CallResult, error) {
-	return ask[CallResult](ctx, i, "call", map[string]any{"tool": call.Tool, "arguments": call.Arguments, "direct": direct})
-}
-
 // OpenSession reads a stored session back.
 func (i *Instance) OpenSession(ctx context.Context, id string) error {
 	_, err := ask[any](ctx, i, "openSession", id)
 	return err
 }
 
-// Toggle switches the rows of a plugin off and on. It ends the live agent first.
-func (i *Instance) Toggle(ctx context.Context, owner string, rows []string) (ToggleResult, error) {
-	return ask[ToggleResult](ctx, i, "toggle", map[string]any{"owner": owner, "rows": rows})
+// Toggle switches the rows of a plugin off and on. It ends the live agents first.
+func (i *Instance) Toggle(ctx context.Context, owner string, rows []string) (facts.Toggle, error) {
+	toggle, err := ask[facts.Toggle](ctx, i, "toggle", map[string]any{"owner": owner, "rows": rows})
+	i.explainRows(toggle.Rows)
+	return toggle, err
 }
 
 // LoadedModules returns the host's own modules behind the active rows. Only a control records them.

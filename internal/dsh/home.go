@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/org/dsh-testkit/internal/shared/manifest"
 	"github.com/org/dsh-testkit/internal/shared/report"
@@ -20,6 +21,9 @@ func IsInstallDir(path string) bool { return managedByInstalls.MatchString(path)
 
 // IsHostConfig reports whether a path in the DSH home is a patch or a profile.
 func IsHostConfig(path string) bool { return hostConfig.MatchString(path) }
+
+// IsDefaultHome reports whether a path in the user's home lies where the DSH home is unless it is moved.
+func IsDefaultHome(path string) bool { return path == ".dsh" || strings.HasPrefix(path, ".dsh/") }
 
 // PatchDigests maps the user's patch files, by their path in the DSH home, to their digests. An absent one has "".
 func (h *Host) PatchDigests() map[string]string {

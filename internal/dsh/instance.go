@@ -3,17 +3,17 @@ package dsh
 import (
 	"bufio"
 	"context"
-	"encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/container/process"
 )
 
@@ -21,8 +21,6 @@ const (
 	probeRow        = "dsh-testkit-probe"
 	maxMessageBytes = 16 << 20
 	longestFall     = 5 * time.Second
-	// Starting with a large young generation saves a seventh of a boot in garbage collection.
-	roomyHeap = "--min-semi-space-size=32"
 )
 
 // ErrHostEnded says that the host's process ended while it was being waited for.
@@ -39,7 +37,7 @@ type Instance struct {
 	outlivedError bool
 
 	answers chan message
-	ready   chan struct{}
+	ready   chan error
 	silent  chan struct{} // closed once the probe's last line has been read
 	mu      sync.Mutex
 	notes   Notes
@@ -58,14 +56,15 @@ func (h *Host) Spawn(step string, env, modules []string) (*Instance, error) {
 	}
 	i := &Instance{
 		host: h, overlay: filepath.Join(h.Scratch, step+".patch.yml"), asks: asks,
-		answers: make(chan message, 64), ready: make(chan struct{}), silent: make(chan struct{}),
+		answers: make(chan message, 64), ready: make(chan error, 1), silent: make(chan struct{}),
 	}
-	argv := []string{"node", roomyHeap, "--import=" + h.probeURL("preload.js"), h.launcher, "--profile", h.Profile, "--patch", i.overlay}
+	argv, probeEnv := h.launcher.withProbe(filepath.Join(h.Scratch, "probe"))
+	argv = append(argv, "--profile", h.Profile, "--patch", i.overlay)
 	if h.Profile == WebProfile {
 		argv = append(argv, "--port", "0", "--no-open")
 	}
 	i.Logged, err = h.Runner.Start(process.Command{
-		Step: step, Argv: argv, Dir: h.Workspace, Env: slices.Concat(h.Env, env), Files: []*os.File{theirAsks, theirMessages},
+		Step: step, Argv: argv, Dir: h.Workspace, Env: slices.Concat(h.Env, env, probeEnv), Files: []*os.File{theirAsks, theirMessages},
 	})
 	if err != nil {
 		return nil, errors.Join(err, asks.Close(), messages.Close())
@@ -78,10 +77,6 @@ func (h *Host) Spawn(step string, env, modules []string) (*Instance, error) {
 	i.send("preload", urls)
 	return i, nil
 }
-
-func (h *Host) probeURL(file string) string { return fileURL(filepath.Join(h.Scratch, "probe", file)) }
-
-func fileURL(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }
 
 // BootOptions say what the host boots with.
 type BootOptions struct {
@@ -101,8 +96,8 @@ func (i *Instance) Boot(ctx context.Context, options BootOptions) error {
 	if i.host.Profile == "headless" { // these rows want a task, and exit after it
 		patch = append(patch, map[string]any{"id": "headless-startup", "disabled": true}, map[string]any{"id": "headless-runner", "disabled": true})
 	}
-	patch = append(patch, map[string]any{"insert": []any{map[string]any{"id": probeRow, "name": i.host.probeURL("row.js")}}})
-	text, err := json.Marshal(patch)
+	patch = append(patch, map[string]any{"insert": []any{map[string]any{"id": probeRow, "name": fileURL(filepath.Join(i.host.Scratch, "probe", "row.js"))}}})
+	text, err := json.Marshal(patch, facts.Encoding)
 	if err == nil {
 		err = os.WriteFile(i.overlay, text, 0o644)
 	}
@@ -111,8 +106,8 @@ func (i *Instance) Boot(ctx context.Context, options BootOptions) error {
 	}
 	i.send("start", map[string]any{"installDir": i.host.InstallDir(), "plugins": append([]string{}, options.Plugins...), "isControl": options.IsControl})
 	select {
-	case <-i.ready:
-		return nil
+	case err := <-i.ready:
+		return err
 	case <-i.Exited():
 		return ErrHostEnded
 	case <-ctx.Done():
@@ -123,20 +118,16 @@ func (i *Instance) Boot(ctx context.Context, options BootOptions) error {
 func (i *Instance) listen(messages *os.File) {
 	defer close(i.silent)
 	defer messages.Close()
-	markReady := sync.OnceFunc(func() { close(i.ready) })
 	lines := bufio.NewScanner(messages)
 	lines.Buffer(nil, maxMessageBytes)
 	for lines.Scan() {
 		var m message
-		switch err := json.Unmarshal(lines.Bytes(), &m); {
+		switch err := i.host.decode(lines.Bytes(), &m); {
 		case err != nil: // the plugin shares the probe's descriptors; what it scribbles there is no fact
 		case m.ID != 0:
-			select {
-			case i.answers <- m:
-			default:
-			}
-		case m.Ready:
-			markReady()
+			offer(i.answers, m)
+		case m.Ready, m.Detached != "":
+			offer(i.ready, m.attachment())
 		default:
 			i.mu.Lock()
 			i.notes.record(m)
@@ -145,10 +136,18 @@ func (i *Instance) listen(messages *os.File) {
 	}
 }
 
+// offer drops what nobody has room for.
+func offer[T any](to chan T, value T) {
+	select {
+	case to <- value:
+	default:
+	}
+}
+
 // send does not wait, since a host that is stuck would never read. Such a host shows as one that does not answer.
 func (i *Instance) send(command string, request any) int {
 	i.lastID++
-	line, _ := json.Marshal(map[string]any{"id": i.lastID, "command": command, "request": request}) // plain JSON values
+	line, _ := json.Marshal(map[string]any{"id": i.lastID, "command": command, "request": request}, facts.Encoding) // plain JSON values
 	const fitsInPipe = 32 << 10
 	write := func() { _, _ = i.asks.Write(append(line, '\n')) }
 	if len(line) < fitsInPipe || command == "preload" {
@@ -159,7 +158,7 @@ func (i *Instance) send(command string, request any) int {
 	return i.lastID
 }
 
-// ask runs a command of the probe's. Its error is a Refusal, ErrHostEnded or the context's cause.
+// ask runs a command of the probe's. Its error is a facts.Refusal, ErrHostEnded or the context's cause.
 func ask[T any](ctx context.Context, i *Instance, command string, request any) (T, error) {
 	var answer T
 	for id := i.send(command, request); ; {
@@ -172,10 +171,10 @@ func ask[T any](ctx context.Context, i *Instance, command string, request any) (
 				return answer, ErrHostEnded
 			}
 			if len(m.Failures) > 0 {
-				return answer, Refusal(m.Failures)
+				return answer, facts.Refusal(i.withClaims(m.Failures))
 			}
-			if err := json.Unmarshal(m.Answer, &answer); err != nil {
-				return answer, Refusal{{Message: fmt.Sprintf("the probe's answer to %s is malformed: %v", command, err)}}
+			if err := i.host.decode(m.Answer, &answer); err != nil {
+				return answer, facts.Refusal{{Message: fmt.Sprintf("the probe's answer to %s is malformed: %v", command, err)}}
 			}
 			return answer, nil
 		case <-i.Exited():
@@ -206,16 +205,6 @@ func (i *Instance) Notes() Notes {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	return i.notes
-}
-
-// Ended reports whether the host's process is gone.
-func (i *Instance) Ended() bool {
-	select {
-	case <-i.Exited():
-		return true
-	default:
-		return false
-	}
 }
 
 // Close finishes the logs of a host that has ended.

@@ -3,10 +3,8 @@ package observe
 
 import (
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -76,11 +74,9 @@ func (s Snapshot) Has(name string) bool {
 	return ok
 }
 
-// ChangedSince returns the sorted names that are new, or whose size or time differs.
-func (s Snapshot) ChangedSince(before Snapshot) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(name string) bool {
-		was, existed := before[name]
-		now := s[name]
-		return existed && was.Type == now.Type && was.Size == now.Size && was.Modified.Equal(now.Modified)
-	})
+// Same reports whether an entry was there before, with the same size and time.
+func (s Snapshot) Same(name string, before Snapshot) bool {
+	was, existed := before[name]
+	now := s[name]
+	return existed && was.Type == now.Type && was.Size == now.Size && was.Modified.Equal(now.Modified)
 }

@@ -6,13 +6,13 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/shared/canary"
 )
 
@@ -22,51 +22,6 @@ func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-func TestPattern_MatchesOnTheNextRun(t *testing.T) {
-	for _, c := range [][3]string{
-		{"tmp/job-*.json", "tmp/job-3f2b8c1e-abcd-4e5f-8a9b-0c1d2e3f4a5b.json", "tmp/job-aaaabbbb-1111-4222-8333-ccccddddeeee.json"},
-		{"home/log/*.txt", "home/log/2027-01-02T18:16:30.123Z.txt", "home/log/2028-11-12T01:02:03.004Z.txt"},
-		{"tmp/a.*.pid", "tmp/a.41.pid", "tmp/a.1077.pid"},
-		{"tmp/session*", "tmp/session1798913790", "tmp/session1798913999"},
-		{"tmp/a-*", "tmp/a-x7Kq2B", "tmp/a-Zz01aa"},
-		{"tmp/build-*", "tmp/build-abc1234", "tmp/build-0f0f0f0"},
-		{"home/a*b*c*", "home/a\nb\u202ec\xff", "home/a\nb\u202ec\xff"},
-		{`home/\[id\]\{a\}\*\\`, `home/[id]{a}*\`, `home/[id]{a}*\`},
-	} {
-		if got := Pattern(c[1]); got != c[0] || !Covered(c[1], []string{got}) || !Covered(c[2], []string{got}) {
-			t.Errorf("%q gives %q, want %q", c[1], got, c[0])
-		}
-	}
-}
-
-func TestPattern_LeavesOrdinaryNames(t *testing.T) {
-	for name := range strings.FieldsSeq("dsh-home/storages/notes.json data.sqlite3 v2 s3-cache i18next log4js base64url oauth2client sha256sums facade 我的数据 .config") {
-		if got := Pattern(name); got != name {
-			t.Errorf("%s became %s", name, got)
-		}
-	}
-}
-
-func TestCovered_NameOrADirectoryAbove(t *testing.T) {
-	for glob, want := range map[string]bool{
-		"home/a/b/c": true, "home/a": true, "home/a/": true, "home/*": true, "home/**/c": true, "home/a/b/c/**": true, "home/a/b/c/d": false, "home/b": false, "tmp/**": false,
-	} {
-		if got := Covered("home/a/b/c", []string{glob}); got != want {
-			t.Errorf("%s: got %v", glob, got)
-		}
-	}
-}
-
-func TestLeftovers_GroupedByTheTopmost(t *testing.T) {
-	dir := File{Type: fs.ModeDir}
-	s := Snapshot{"h/a": dir, "h/a.txt": {}, "h/a/b": dir, "h/a/b/c": {}, "h/a/empty": dir, "h/host": dir, "h/host/own": {}, "h/host/plugin": {}}
-	got := s.Leftovers(func(name string) bool { return name == "h/host" || name == "h/host/own" })
-	want := []Leftover{{"h/a", true, []string{"h/a/b/c", "h/a/empty"}}, {"h/a.txt", false, []string{"h/a.txt"}}, {"h/host/plugin", false, []string{"h/host/plugin"}}}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v", got)
 	}
 }
 
@@ -95,8 +50,11 @@ func TestSnapshot_AwkwardEntries(t *testing.T) {
 	}
 	changed := filepath.Join(roots["home"], "locked/a\nb")
 	must(t, os.Truncate(changed, 1))
-	if got := roots.Snapshot(skip).ChangedSince(before); !slices.Equal(got, []string{roots.Name(changed)}) {
-		t.Errorf("changed: %q", got)
+	now := roots.Snapshot(skip)
+	for name := range now {
+		if now.Same(name, before) == (name == roots.Name(changed)) {
+			t.Errorf("%q is taken for the same: %v", name, now.Same(name, before))
+		}
 	}
 }
 
@@ -109,7 +67,7 @@ func TestListeningPorts_OfTheGivenProcesses(t *testing.T) {
 	defer listener.Close()
 	own, err := ListeningPorts([]int{os.Getpid()})
 	must(t, err)
-	if none, _ := ListeningPorts(nil); !slices.Equal(own, []Port{{Address: listener.Addr().String()}}) || none != nil {
+	if none, _ := ListeningPorts(nil); !slices.Equal(own, []facts.Port{{Address: listener.Addr().String()}}) || none != nil {
 		t.Errorf("got %v and %v", own, none)
 	}
 }

@@ -7,17 +7,12 @@ import (
 	"strconv"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/org/dsh-testkit/internal/container/facts"
 )
 
-// Port is a listening TCP socket.
-type Port struct {
-	Address string
-	// Exposed says that it accepts connections from other machines.
-	Exposed bool
-}
-
 // ListeningPorts lists the TCP ports on which the given processes listen.
-func ListeningPorts(pids []int) ([]Port, error) {
+func ListeningPorts(pids []int) ([]facts.Port, error) {
 	const listening = 0x0a
 	proc, err := procfs.NewDefaultFS()
 	if err != nil {
@@ -35,11 +30,11 @@ func ListeningPorts(pids []int) ([]Port, error) {
 			descriptors = append(descriptors, targets...)
 		}
 	}
-	var ports []Port
+	var ports []facts.Port
 	for _, socket := range append(sockets, version6...) {
 		if socket.St == listening && slices.Contains(descriptors, fmt.Sprintf("socket:[%d]", socket.Inode)) {
 			address := net.JoinHostPort(socket.LocalAddr.String(), strconv.FormatUint(socket.LocalPort, 10))
-			ports = append(ports, Port{Address: address, Exposed: !socket.LocalAddr.IsLoopback()})
+			ports = append(ports, facts.Port{Address: address, Exposed: !socket.LocalAddr.IsLoopback()})
 		}
 	}
 	return ports, nil

@@ -59,6 +59,16 @@ func (p *Process) PID() int { return p.pid }
 // Exited is closed when the command itself has ended; its children may live on.
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 
+// Ended reports whether the command itself is gone.
+func (p *Process) Ended() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
 // Wait returns the command's status. When ctx ends first it kills the command's group and returns the cause.
 func (p *Process) Wait(ctx context.Context) (Status, error) {
 	select {

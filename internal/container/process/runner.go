@@ -15,6 +15,8 @@ type Command struct {
 	Argv, Env []string
 	Dir       string
 	Files     []*os.File
+	// KeepStrays leaves alive what the command started, for the caller to look at and to end.
+	KeepStrays bool
 }
 
 // Outcome is how a command ended and what it printed.

@@ -28,8 +28,8 @@ var (
 )
 
 // prepareLayer downloads Debian packages and streams out their files. Nothing is installed, so it needs no privilege.
-func (s *site) prepareLayer(ctx context.Context, layer wire.Layer) error {
-	apt := s.dir("apt")
+func (e *environment) prepareLayer(ctx context.Context, layer wire.Layer) error {
+	apt := e.dir("apt")
 	if err := errors.Join(os.MkdirAll(apt+"/lists/partial", 0o755), os.MkdirAll(apt+"/cache/archives/partial", 0o755)); err != nil {
 		return err
 	}
@@ -39,17 +39,17 @@ func (s *site) prepareLayer(ctx context.Context, layer wire.Layer) error {
 		append([]string{"install", "--yes", "--download-only", "--no-install-recommends"}, recipe.Packages...),
 	} {
 		argv := append([]string{"apt-get", "-qq", "-o", "Dir::State::lists=" + apt + "/lists", "-o", "Dir::Cache=" + apt + "/cache", "-o", "Debug::NoLocking=1"}, args...)
-		outcome, err := s.runner.Run(ctx, process.Command{Step: "apt-" + args[0], Argv: argv, Dir: apt, Env: s.toolEnv()})
+		outcome, err := e.runner.Run(ctx, process.Command{Step: "apt-" + args[0], Argv: argv, Dir: apt, Env: e.toolEnv()})
 		if err != nil || !outcome.OK() {
 			return report.EngineUnavailable.Errorf("The image layer %q could not be fetched with apt.", layer).
 				WithFix("Use a Debian base image, and let this machine reach its package mirror. apt printed:\n%s", words.Excerpt(fmt.Sprintln(outcome.Stderr, err)))
 		}
 	}
 	debs, _ := filepath.Glob(apt + "/cache/archives/*.deb")
-	return s.sendLayer(func(out *archive.Writer) error {
+	return e.sendLayer(func(out *archive.Writer) error {
 		written := map[string]bool{} // packages share directories, and a layer may name each path only once
 		for _, deb := range debs {
-			if err := s.copyDeb(ctx, deb, out, written); err != nil {
+			if err := e.copyDeb(ctx, deb, out, written); err != nil {
 				return fmt.Errorf("unpack %s: %w", filepath.Base(deb), err)
 			}
 		}
@@ -62,14 +62,14 @@ func (s *site) prepareLayer(ctx context.Context, layer wire.Layer) error {
 	})
 }
 
-func (s *site) copyDeb(ctx context.Context, deb string, out *archive.Writer, written map[string]bool) error {
+func (e *environment) copyDeb(ctx context.Context, deb string, out *archive.Writer, written map[string]bool) error {
 	files, theirs, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer files.Close()
 	unpacking, err := process.Start(process.Spec{
-		Argv: []string{"sh", "-c", `exec dpkg-deb --fsys-tarfile "$0" >&3`, deb}, Env: s.toolEnv(),
+		Argv: []string{"sh", "-c", `exec dpkg-deb --fsys-tarfile "$0" >&3`, deb}, Env: e.toolEnv(),
 		Stdout: io.Discard, Stderr: io.Discard, Files: []*os.File{theirs},
 	})
 	if err != nil {

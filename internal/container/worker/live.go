@@ -3,124 +3,144 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
+	"maps"
+	"slices"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/container/process"
 	"github.com/org/dsh-testkit/internal/dsh"
 	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/wire"
 )
 
-// A host that has failed gets this long to stop before it is killed.
-const brokenHostPatience = 2 * time.Second
-
-// ask runs one request to the running host within the time limit. It turns the host's end, or its silence, into a finding.
-func ask[T any](ctx context.Context, l *lifecycle, doing string, request func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := l.limited(ctx)
-	defer cancel()
-	answer, err := request(ctx)
-	switch {
-	case errors.Is(err, dsh.ErrHostEnded):
-		err = l.trial.Crash(l.live.Instance, doing)
-	case errors.Is(err, errTimeLimit):
-		err = report.HostUnresponsive.Errorf("The host did not finish in %s %s.", l.Scenario.Timeouts.Boot.Duration(), doing)
-	}
-	return answer, err
+// liveHost is the running host and what is known about it.
+type liveHost struct {
+	*dsh.Instance
+	hasPlugins bool
+	// inventory is the latest, and nil until the host has given one.
+	inventory *facts.Inventory
+	browser   *pendingBrowser
+	// turn is the first one of this boot, once it has run.
+	turn *facts.Call
+	// leakedProcesses says that the toggle has already waited for some in vain.
+	leakedProcesses bool
 }
 
-// tell is ask for a request without an answer.
-func (l *lifecycle) tell(ctx context.Context, doing string, request func(context.Context) error) error {
-	_, err := ask(ctx, l, doing, func(ctx context.Context) (struct{}, error) { return struct{}{}, request(ctx) })
+const rebootStep = "reboot"
+
+// spawnAfter starts the host that comes after the named boot, or after "" the first one.
+func (a *attempt) spawnAfter(step string) (err error) {
+	previous := ""
+	for _, r := range a.runs() {
+		if step == previous && a.reaches(report.Boot) {
+			a.spare, err = r.spawn(r.named("boot"))
+			return err
+		}
+		previous = r.named("boot")
+	}
+	if step == previous && a.reaches(report.Reboot) {
+		a.spare, err = a.tested.spawn(rebootStep)
+	}
 	return err
 }
 
-func (l *lifecycle) refreshInventory(ctx context.Context) error {
-	inventory, err := ask(ctx, l, "soon after it had booted", l.live.Inventory)
-	if refusal, ok := errors.AsType[dsh.Refusal](err); ok {
-		return report.BootFailed.Errorf("The running host cannot list its rows and services: %v.", refusal)
+func (r *run) spawn(step string) (*dsh.Instance, error) {
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(r.Scenario.Env)) {
+		env = append(env, name+"="+r.Scenario.Env[name])
 	}
-	if err != nil {
+	if step == rebootStep {
+		return r.dsh().Spawn(step, env, r.control.ModulesAtRest)
+	}
+	return r.dsh().Spawn(step, env, r.control.ModulesInUse)
+}
+
+// launch lets a host boot under the given log name, and leaves it in r.live whether or not it came up.
+func (r *run) launch(ctx context.Context, step string) (err error) {
+	instance := r.spare
+	if r.spare = nil; instance == nil || instance.Command.Step != step || instance.Ended() {
+		if instance != nil {
+			instance.Kill()
+		}
+		if instance, err = r.spawn(step); err != nil {
+			return err
+		}
+	}
+	r.live = &liveHost{Instance: instance, hasPlugins: step != rebootStep}
+	if err := r.spawnAfter(step); err != nil {
 		return err
 	}
-	l.live.inventory = inventory
-	if l.isLearning() {
-		l.host.Baseline.LearnInventory(inventory)
+	if _, err := r.link.Enter(wire.Running); err != nil {
+		return err
 	}
-	return nil
-}
-
-func (l *lifecycle) loadedModules(ctx context.Context) []string {
-	modules, _ := ask(ctx, l, "while it listed its modules", l.live.LoadedModules) // without them a boot is only slower
-	return modules
-}
-
-// stopHost ends the running host as a user would, and looks at what it leaves. A host that has failed is only cleared away.
-func (l *lifecycle) stopHost(ctx context.Context, healthy bool) {
-	live := l.live
-	live.browser.close()
-	diedEarly := live.Ended()
-	live.Terminate()
-	patience := l.Scenario.Timeouts.Cleanup.Duration()
-	if !healthy {
-		patience = min(patience, brokenHostPatience)
+	r.launchBrowser(ctx)
+	var names []string
+	for _, plugin := range r.installedPlugins() {
+		names = append(names, plugin.Name)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errTimeLimit)
+	ctx, cancel := r.limited(ctx)
 	defer cancel()
-	status, err := live.Wait(ctx)
-	l.noteEnding(live.Logged)
-	l.seen.absorb(live.Notes(), l)
+	return instance.Boot(ctx, dsh.BootOptions{Plugins: names, Config: r.Scenario.Config, IsControl: r.role == facts.Control})
+}
+
+// installedPlugins lists what is in the profile, the newest last.
+func (r *run) installedPlugins() []*facts.Plugin {
+	var plugins []*facts.Plugin
+	if r.companions != nil {
+		plugins = slices.Clip(r.companions.plugins)
+	}
+	if r.installed {
+		plugins = append(plugins, r.plugin())
+	}
+	return plugins
+}
+
+// limited bounds one wait on the running host.
+func (a *attempt) limited(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, a.Scenario.Timeouts.Boot.Duration(), errTimeLimit)
+}
+
+// ask makes one request of the running host within the time limit. The host's end, or its silence, is an interruption.
+func ask[T any](ctx context.Context, r *run, doing string, request func(context.Context) (T, error)) (T, facts.Refusal, error) {
+	ctx, cancel := r.limited(ctx)
+	defer cancel()
+	answer, err := request(ctx)
+	refusal, refused := errors.AsType[facts.Refusal](err)
 	switch {
-	case !healthy:
-	case diedEarly:
-		l.add(l.trial.Crash(live.Instance, "before it was stopped"))
+	case refused:
+		err = nil
+	case errors.Is(err, dsh.ErrHostEnded):
+		err = &facts.Interruption{Kind: facts.HostEnded, Doing: doing, Ending: r.live.Ending()}
 	case errors.Is(err, errTimeLimit):
-		l.add(report.HostUnresponsive.Errorf("The host did not stop within %s of SIGTERM.", patience).
-			WithFix("Let every disposer return, and leave the host's signal handlers alone."))
-	case err != nil:
-		l.add(findingOf(err))
-	default:
-		if !status.OK() {
-			ending := l.trial.Crash(live.Instance, "badly while it was being stopped")
-			ending.Severity = report.Warning // it was told to end, and it has
-			l.add(ending)
-		}
-		l.judgeStrays("the host had stopped")
+		err = &facts.Interruption{Kind: facts.HostSilent, Doing: doing, Limit: r.Scenario.Timeouts.Boot}
 	}
-	// A host that was killed, or that crashed, had no chance to clear up after the plugin.
-	l.files.unclean = l.files.unclean || diedEarly || !status.OK() || !healthy && live.inventory == nil
+	return answer, refusal, err
+}
+
+// tell is ask for a request without an answer.
+func tell(ctx context.Context, r *run, doing string, request func(context.Context) error) (facts.Refusal, error) {
+	_, refusal, err := ask(ctx, r, doing, func(ctx context.Context) (struct{}, error) { return struct{}{}, request(ctx) })
+	return refusal, err
+}
+
+// discardHosts kills the running host and the spare one without looking at either.
+func (a *attempt) discardHosts() {
+	if a.spare != nil {
+		a.spare.Kill()
+		a.spare = nil
+	}
+	if a.live != nil {
+		a.live.Kill()
+		a.closeHost()
+	}
+}
+
+// closeHost clears away a host that has ended, and keeps what its probe saw.
+func (a *attempt) closeHost() {
+	a.live.browser.close()
 	process.KillStrays()
-	live.Close()
-	if healthy && live.Flooded() != "" {
-		l.add(flood(live.Logged))
-	}
-	l.live = nil
-	l.judgeInstallation()
+	a.live.Close()
+	notes := a.live.Notes()
+	a.probed.Contacts, a.probed.Writes = append(a.probed.Contacts, notes.Contacts...), append(a.probed.Writes, notes.Writes...)
+	a.live = nil
 }
-
-// discardHosts kills the running host and the spare one without judging either.
-func (l *lifecycle) discardHosts() {
-	if l.spare != nil {
-		l.spare.Kill()
-		l.spare = nil
-	}
-	if live := l.live; live != nil {
-		live.browser.close()
-		live.Kill()
-		process.KillStrays()
-		live.Close()
-		l.live = nil
-	}
-}
-
-// noteEnding records a command in the current stage.
-func (l *lifecycle) noteEnding(command *process.Logged) {
-	outcome := command.Output()
-	l.attach(logNames(command.Command.Step))
-	l.stage.Command, l.stage.Signal, l.stage.ExitCode = command.Command.Argv, outcome.Signal, nil
-	if outcome.Signal == "" {
-		l.stage.ExitCode = &outcome.Code
-	}
-	l.seen.lastOutput = fmt.Sprintln(tail(outcome.Stdout), tail(outcome.Stderr))
-}
-
-func tail(text string) string { return text[max(len(text)-16<<10, 0):] }

@@ -17,17 +17,17 @@ import (
 )
 
 // prepareHost installs the host and streams it out as a tar that unpacks to wire.ToolkitDir.
-func (s *site) prepareHost(ctx context.Context, spec wire.HostSpec) (*wire.HostInfo, error) {
-	s.Toolkit = s.dir("toolkit")
-	info, err := dsh.Install(ctx, s.runner, s.download, s.toolEnv(), s.Toolkit, spec)
+func (e *environment) prepareHost(ctx context.Context, spec wire.HostSpec) (*wire.HostInfo, error) {
+	e.Toolkit = e.dir("toolkit")
+	info, err := dsh.Install(ctx, e.runner, e.download, e.toolEnv(), e.Toolkit, spec)
 	if err != nil {
 		return nil, err
 	}
-	return info, s.sendLayer(func(tar *archive.Writer) error { return tar.AddTree(wire.ToolkitDir, s.Toolkit, dsh.NeverLoaded) })
+	return info, e.sendLayer(func(tar *archive.Writer) error { return tar.AddTree(wire.ToolkitDir, e.Toolkit, dsh.NeverLoaded) })
 }
 
-func (s *site) sendLayer(fill func(*archive.Writer) error) error {
-	out, err := s.link.Layer()
+func (e *environment) sendLayer(fill func(*archive.Writer) error) error {
+	out, err := e.link.Layer()
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (s *site) sendLayer(fill func(*archive.Writer) error) error {
 }
 
 // trySandbox checks that the kernel and the container give a backend what it is built on.
-func (s *site) trySandbox(ctx context.Context, backend string) error {
+func (e *environment) trySandbox(ctx context.Context, backend string) error {
 	if backend == scenario.Landlock {
 		if err := process.TryLandlock(); err != nil {
 			return report.SandboxUnavailable.Errorf("Landlock is refused: %v.", err)
@@ -47,7 +47,7 @@ func (s *site) trySandbox(ctx context.Context, backend string) error {
 		return nil
 	}
 	argv := []string{"unshare", "--user", "--map-root-user", "--mount", "true"} // it also remounts /, which is what AppArmor denies
-	outcome, err := s.runner.Run(ctx, process.Command{Step: "unshare", Argv: argv, Dir: s.Root, Env: s.toolEnv()})
+	outcome, err := e.runner.Run(ctx, process.Command{Step: "unshare", Argv: argv, Dir: e.Root, Env: e.toolEnv()})
 	if err == nil && !outcome.OK() {
 		err = report.SandboxUnavailable.Errorf("User namespaces are refused: %s.", strings.TrimSpace(outcome.Stderr))
 	}
@@ -55,10 +55,10 @@ func (s *site) trySandbox(ctx context.Context, backend string) error {
 }
 
 // defaultRegistry asks npm, with no settings at all, which registry it would use.
-func (s *site) defaultRegistry(ctx context.Context) (string, error) {
-	outcome, err := s.runner.Run(ctx, process.Command{
-		Step: "npm-config", Argv: []string{"npm", "config", "get", "registry"}, Dir: s.dir("tooling/home"),
-		Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir("tooling/home"), "TMPDIR=" + s.dir("tooling/tmp"), "npm_config_update_notifier=false"},
+func (e *environment) defaultRegistry(ctx context.Context) (string, error) {
+	outcome, err := e.runner.Run(ctx, process.Command{
+		Step: "npm-config", Argv: []string{"npm", "config", "get", "registry"}, Dir: e.dir("tooling/home"),
+		Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + e.dir("tooling/home"), "TMPDIR=" + e.dir("tooling/tmp"), "npm_config_update_notifier=false"},
 	})
 	if err == nil && !outcome.OK() {
 		err = fmt.Errorf("npm does not run: %s", words.Excerpt(outcome.Stderr))

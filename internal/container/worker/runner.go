@@ -1,16 +1,16 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
-	"strings"
+	"slices"
 	"sync"
-	"time"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/container/process"
 	"github.com/org/dsh-testkit/internal/shared/canary"
-	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
 	"github.com/org/dsh-testkit/internal/shared/wire"
 )
 
@@ -19,10 +19,13 @@ var errTimeLimit = errors.New("time limit")
 // runner runs commands with their logs streamed to the controller and searched for the canary.
 type runner struct {
 	link   *wire.Client
-	limit  time.Duration
+	limit  scenario.Milliseconds
 	canary canary.Canary
-	// ended, when set, sees each command after it has ended and before what it left running is killed.
-	ended func(*process.Logged)
+
+	// last is the latest command, and files the logs and evidence, since the last drain.
+	last   *process.Logged
+	files  []string
+	output process.Outcome
 
 	mu         sync.Mutex
 	canaryLogs []string
@@ -31,8 +34,8 @@ type runner struct {
 
 // Start implements process.Runner.
 func (r *runner) Start(command process.Command) (*process.Logged, error) {
-	stdout, stderr := logNames(command.Step)
-	return process.StartLogged(command, r.newLog(stdout), r.newLog(stderr))
+	logs := logNames(command.Step)
+	return process.StartLogged(command, r.newLog(logs[0]), r.newLog(logs[1]))
 }
 
 // Run implements process.Runner.
@@ -41,38 +44,71 @@ func (r *runner) Run(ctx context.Context, command process.Command) (process.Outc
 	if err != nil {
 		return process.Outcome{}, err
 	}
-	limited, cancel := context.WithTimeoutCause(ctx, r.limit, errTimeLimit)
+	limited, cancel := context.WithTimeoutCause(ctx, r.limit.Duration(), &facts.Interruption{Kind: facts.CommandTimedOut, Step: command.Step, Limit: r.limit})
 	defer cancel()
-	_, err = running.Wait(limited)
-	if r.ended != nil {
-		r.ended(running)
+	if _, err = running.Wait(limited); err != nil || !command.KeepStrays {
+		process.KillStrays()
 	}
-	process.KillStrays()
 	running.Close()
-
+	r.note(running)
 	// Even a command that succeeded is not judged after a fault: it may have left out an optional dependency.
-	traffic, linkErr := r.link.Enter("")
-	switch {
+	switch traffic, linkErr := r.link.Enter(""); {
 	case linkErr != nil:
 		err = linkErr
 	case traffic.Fault != "":
-		err = report.RegistryUnavailable.Errorf("%s.", traffic.Fault)
+		err = registryFailure(traffic.Fault)
 	case err != nil && traffic.Waiting:
-		err = report.RegistryUnavailable.Errorf("The registry was still being waited for when the step %s ran out of time.", command.Step)
-	case running.Flooded() != "":
-		err = flood(running)
-	case errors.Is(err, errTimeLimit):
-		err = report.RunTimeout.Errorf("The step %s did not finish in %s (timeouts.installMs).", command.Step, r.limit)
+		err = registryFailure("The registry was still being waited for when the step " + command.Step + " ran out of time")
+	default:
+		err = cmp.Or(flooding(running), err)
 	}
 	return running.Output(), err
 }
 
-func flood(running *process.Logged) report.Finding {
-	return report.OutputFlood.Errorf("The step %s printed more than 8 MiB on %s.", running.Command.Step, running.Flooded())
+func registryFailure(detail string) error {
+	return &facts.Interruption{Kind: facts.RegistryFailed, Detail: detail}
 }
 
-func logNames(step string) (stdout, stderr string) {
-	return "logs/" + step + ".stdout.log", "logs/" + step + ".stderr.log"
+// flooding returns an error for a command that has printed too much.
+func flooding(running *process.Logged) error {
+	if stream := running.Flooded(); stream != "" {
+		return &facts.Interruption{Kind: facts.OutputFlooded, Step: running.Command.Step, Detail: stream}
+	}
+	return nil
+}
+
+func logNames(step string) []string {
+	return []string{"logs/" + step + ".stdout.log", "logs/" + step + ".stderr.log"}
+}
+
+// note makes a command, which may still be running, the latest.
+func (r *runner) note(command *process.Logged) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.last, r.files = command, append(r.files, logNames(command.Command.Step)...)
+}
+
+// drain returns the latest command, all files, and that command's logs that are not empty, and starts afresh.
+func (r *runner) drain() (command *facts.Command, files, logs []string) {
+	last := r.last
+	if r.last, r.files, files = nil, nil, r.files; last == nil {
+		return nil, files, nil
+	}
+	r.output = last.Output()
+	command = &facts.Command{Argv: last.Command.Argv, Signal: r.output.Signal}
+	if last.Ended() && command.Signal == "" {
+		command.ExitCode = new(r.output.Code)
+	}
+	return command, files, slices.DeleteFunc(logNames(last.Command.Step), func(log string) bool {
+		_, hasContent := r.written.Load(log)
+		return !hasContent
+	})
+}
+
+// lastOutput returns the end of what the command of the last drain printed.
+func (r *runner) lastOutput() string {
+	tail := func(text string) string { return text[max(len(text)-16<<10, 0):] }
+	return tail(r.output.Stdout) + "\n" + tail(r.output.Stderr)
 }
 
 // save stores one whole file of evidence.
@@ -81,6 +117,7 @@ func (r *runner) save(name string, data []byte) {
 		_, _ = file.Write(data)
 		_ = file.Close()
 	}
+	r.files = append(r.files, name)
 }
 
 // leakedIn lists the logs in which the canary has appeared.
@@ -88,45 +125,4 @@ func (r *runner) leakedIn() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.canaryLogs
-}
-
-// log opens its file on first use, so that a host which is never let boot leaves none.
-type log struct {
-	runner  *runner
-	name    string
-	scanner *canary.Scanner
-	file    func() (io.WriteCloser, error)
-}
-
-func (r *runner) newLog(name string) *log {
-	return &log{r, name, r.canary.Scanner(), sync.OnceValues(func() (io.WriteCloser, error) { return r.link.Evidence(name) })}
-}
-
-func (l *log) Write(data []byte) (int, error) {
-	l.runner.written.Store(l.name, nil)
-	if !l.scanner.Found {
-		if _, _ = l.scanner.Write(data); l.scanner.Found {
-			l.runner.mu.Lock()
-			l.runner.canaryLogs = append(l.runner.canaryLogs, l.name)
-			l.runner.mu.Unlock()
-		}
-	}
-	file, err := l.file()
-	if err != nil {
-		return 0, err
-	}
-	return file.Write(data)
-}
-
-func (l *log) Close() error {
-	file, err := l.file()
-	if err != nil {
-		return err
-	}
-	return file.Close()
-}
-
-func stepOfLog(name string) string {
-	step, _, _ := strings.Cut(strings.TrimPrefix(name, "logs/"), ".")
-	return step
 }

@@ -10,6 +10,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
+	"github.com/org/dsh-testkit/internal/container/judge"
 	"github.com/org/dsh-testkit/internal/container/process"
 	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/wire"
@@ -37,19 +39,19 @@ func Main(stream io.ReadWriteCloser) error {
 
 func do(ctx context.Context, link *wire.Client) *wire.Result {
 	result := &wire.Result{}
-	s, err := openSite(link)
+	e, err := openEnvironment(link)
 	switch job := link.Job; {
 	case err != nil:
 	case job.Lifecycle != nil:
-		result = newLifecycle(s, job.Lifecycle).run(ctx)
+		result, err = runAttempt(ctx, e, job.Lifecycle)
 	case job.InstallHost != nil:
-		result.Host, err = s.prepareHost(ctx, *job.InstallHost)
+		result.Host, err = e.prepareHost(ctx, *job.InstallHost)
 	case job.FetchLayer != "":
-		err = s.prepareLayer(ctx, job.FetchLayer)
+		err = e.prepareLayer(ctx, job.FetchLayer)
 	case job.TrySandbox != "":
-		err = s.trySandbox(ctx, job.TrySandbox)
+		err = e.trySandbox(ctx, job.TrySandbox)
 	case job.AskRegistry:
-		result.Registry, err = s.defaultRegistry(ctx)
+		result.Registry, err = e.defaultRegistry(ctx)
 	default:
 		err = errors.New("the job is empty")
 	}
@@ -59,12 +61,19 @@ func do(ctx context.Context, link *wire.Client) *wire.Result {
 	return result
 }
 
-// findingOf returns the finding that an error carries. Any other error is ours.
+// findingOf words the failure of a job. Preparing one returns a finding for what it can explain.
 func findingOf(err error) report.Finding {
 	if finding, ok := errors.AsType[report.Finding](err); ok {
 		return finding
 	}
-	return report.InternalError.Errorf("The worker failed: %v.", err)
+	return judge.Interrupted(interruptionOf(err))
+}
+
+func interruptionOf(err error) *facts.Interruption {
+	if interruption, ok := errors.AsType[*facts.Interruption](err); ok {
+		return interruption
+	}
+	return &facts.Interruption{Kind: facts.WorkerFailed, Detail: err.Error()}
 }
 
 // removeTree also removes what a plugin has made read-only.

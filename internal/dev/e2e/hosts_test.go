@@ -108,23 +108,23 @@ func patchTar(t *testing.T, from, to string, edits []edit) (digest string, size 
 	return fmt.Sprintf("%x", hash.Sum(nil)), info.Size()
 }
 
-func TestPatchedHost_AChangedAPIIsADisclosedGap(t *testing.T) {
+func TestPatchedHost_AChangedAPIIsNeverAQuietPass(t *testing.T) {
 	t.Parallel()
 	env := patchedHost(t,
 		edit{"dsh-agent-loop", "\tfollowup(", "\tfollowUpRenamed("},
 		edit{"cordis-plugin-loader", "async update(options, create = false, force = false) {", "async update(options, create = false, force = false) { if ('disabled' in options && !create) process.exit(9);"},
 	)
-	r := call{args: []string{"../../../examples/hello-plugin"}, env: env}.expect(t, 0).says("unavailable", "followup")
+	r := call{args: []string{"../../../examples/hello-plugin"}, env: env}.expect(t, 4).has(report.CoverageMissing, `"turn"`, hostVersion, "followup")
 	for _, name := range []string{"turn", "sessions", "toggle"} {
 		if coverage := r.CheckCoverage[name]; coverage.Available || !strings.HasPrefix(coverage.Limitations[0], "It does not work") {
 			t.Errorf("%s: %+v", name, coverage)
 		}
 	}
-	if len(r.Findings) > 0 || r.stage(report.Exercise).Assertions[0].ID != "exercise.greet.1" {
+	if !slices.ContainsFunc(r.stage(report.Exercise).Assertions, func(a report.Assertion) bool { return a.ID == "exercise.greet.1" && a.Status == report.StatusPassed }) {
 		t.Errorf("the declared call did not run cleanly:\n%s", r.terminal)
 	}
-	required := plugin("dsh-strict", "").with("dsh-testkit.yaml", "schemaVersion: 1\nchecks: {turn: required}\n")
-	call{dir: required.inTemp(t), env: env}.expect(t, 4).has(report.CoverageMissing, "turn")
+	without := plugin("dsh-lenient", "").with("dsh-testkit.yaml", "schemaVersion: 1\nchecks: {turn: off, sessions: off, toggle: off}\n")
+	call{dir: without.inTemp(t), env: env}.expect(t, 0)
 }
 
 const launchToken = "launch0123456789abcdef"
@@ -145,7 +145,7 @@ func TestPatchedHost_ThatActsLikeANewerOne(t *testing.T) {
 			this.listenedPort = this.server.address().port;
 			const entry = 'http://127.0.0.1:' + this.listenedPort + '/?token=` + launchToken + `';
 			console.log(entry);
-			this.ctx.emit('webserver/entry-url', entry);`},
+			this.ctx.on('webserver/entry-url', (_origin, entries) => void entries.push({ url: entry }));`},
 	)
 	r := call{args: []string{"../../../examples/web-plugin"}, env: env}.expect(t, 0)
 	if len(r.Findings) > 0 || !r.CheckCoverage["browser"].Available || !r.CheckCoverage["turn"].Available || strings.Contains(r.everything(), launchToken) {

@@ -1,3 +1,6 @@
+// Package page looks at a running host from the outside: its web page in Chromium, and its routes over HTTP.
+//
+// The scripts under js/ run in the page. Like this package, they only report.
 package page
 
 import (

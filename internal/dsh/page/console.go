@@ -2,7 +2,7 @@ package page
 
 import (
 	"cmp"
-	"encoding/json"
+	"encoding/json/v2"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
@@ -30,7 +31,7 @@ type console struct {
 
 type exception struct {
 	id int64
-	Thrown
+	facts.Thrown
 }
 
 func (c *console) handle(event any) {
@@ -48,7 +49,7 @@ func (c *console) handle(event any) {
 	case *runtime.EventExceptionThrown:
 		thrown := thrownFrom(event.ExceptionDetails)
 		c.write("uncaught", strings.TrimSpace(thrown.Message+"\n"+thrown.Stack))
-		repeated := slices.ContainsFunc(c.exceptions, func(e exception) bool { return e.Thrown == thrown })
+		repeated := slices.ContainsFunc(c.exceptions, func(e exception) bool { return e.Message == thrown.Message && e.Stack == thrown.Stack })
 		if !repeated && len(c.exceptions) < maxExceptions {
 			c.exceptions = append(c.exceptions, exception{event.ExceptionDetails.ExceptionID, thrown})
 		}
@@ -66,7 +67,7 @@ func (c *console) write(level, text string) {
 	c.log = fmt.Appendf(c.log, "[%s] %s\n", level, words.Cut(text, maxConsoleLine))
 }
 
-func (c *console) contents() (text string, uncaught []Thrown) {
+func (c *console) contents() (text string, uncaught []facts.Thrown) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	text = string(c.log)
@@ -79,7 +80,7 @@ func (c *console) contents() (text string, uncaught []Thrown) {
 	return text, uncaught
 }
 
-func thrownFrom(details *runtime.ExceptionDetails) Thrown {
+func thrownFrom(details *runtime.ExceptionDetails) facts.Thrown {
 	message, stack, found := strings.Cut(cmp.Or(describe(details.Exception), details.Text), "\n    at ")
 	if found {
 		stack = "    at " + stack + "\n"
@@ -88,7 +89,7 @@ func thrownFrom(details *runtime.ExceptionDetails) Thrown {
 	if details.URL != "" && !strings.Contains(stack, details.URL) {
 		stack += stackLine(details.URL, details.LineNumber)
 	}
-	return Thrown{Message: words.Cut(message, maxStack), Stack: words.Cut(stack, maxStack)}
+	return facts.Thrown{Message: words.Cut(message, maxStack), Stack: words.Cut(stack, maxStack)}
 }
 
 // stackLine writes a frame as V8 does, from the protocol's line number, which starts at 0.

@@ -3,7 +3,7 @@ package page
 import (
 	"bytes"
 	"context"
-	"encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/shared/scenario"
 	"github.com/org/dsh-testkit/internal/shared/words"
 )
@@ -72,7 +73,7 @@ func (c *routeClient) exchange(ctx context.Context, route scenario.Route) answer
 	}
 	a.body, err = io.ReadAll(io.LimitReader(response.Body, maxBodyBytes))
 	a.err = c.explain(err)
-	a.isJSON = json.Unmarshal(a.body, &a.document) == nil
+	a.isJSON = json.Unmarshal(a.body, &a.document, facts.Encoding) == nil
 	a.truncated = len(a.body) == maxBodyBytes && !a.isJSON
 	return a
 }
@@ -85,7 +86,7 @@ func (c *routeClient) request(ctx context.Context, route scenario.Route) (*http.
 	text, isText := route.Body.Data.(string)
 	body, isJSON := []byte(text), route.Body.Set && !isText
 	if isJSON {
-		if body, err = json.Marshal(route.Body.Data); err != nil {
+		if body, err = json.Marshal(route.Body.Data, facts.Encoding); err != nil {
 			return nil, fmt.Errorf("the body is not JSON: %w", err)
 		}
 	}
@@ -132,11 +133,11 @@ type exchangeRecord struct {
 	ID          string `json:"id"`
 	Method      string `json:"method"`
 	Path        string `json:"path"`
-	Status      int    `json:"status,omitempty"`
+	Status      int    `json:"status,omitzero"`
 	ContentType string `json:"contentType,omitempty"`
 	Location    string `json:"location,omitempty"`
 	Bytes       int    `json:"bytes"`
-	Truncated   bool   `json:"truncated,omitempty"`
+	Truncated   bool   `json:"truncated,omitzero"`
 	Body        any    `json:"body,omitempty"`
 	Error       string `json:"error,omitempty"`
 }
@@ -153,10 +154,7 @@ func record(route scenario.Route, a answer, host *entry) exchangeRecord {
 	}
 	switch {
 	case a.isJSON:
-		r.Body = host.redactAt("", a.document)
-		if encoded, _ := json.Marshal(r.Body); len(encoded) > maxRecordedBody {
-			r.Body = words.Cut(string(encoded), maxRecordedBody)
-		}
+		r.Body = bounded(host.redactAt("", a.document), maxRecordedBody)
 	case len(a.body) > 0:
 		r.Body = words.Cut(host.redactText(string(a.body)), maxRecordedBody)
 	}

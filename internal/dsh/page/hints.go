@@ -3,7 +3,7 @@ package page
 import (
 	"strings"
 
-	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/container/facts"
 )
 
 // hints pair the wording of errors that plugin authors often meet in the page with their remedies.
@@ -25,16 +25,16 @@ var hints = []struct{ wording, fix string }{
 // badCleanUp matches the page's minified React as it calls what an effect returned. No frame of the plugin's is left by then.
 var badCleanUp = lazyRegexp(`^TypeError: [\w$]{1,2} is not a function\n\s+at [^\n]*/assets/`)
 
-// withHint replaces the general fix when the error is a well-known one.
-func withHint(finding report.Finding, thrown Thrown) report.Finding {
+// remedyFor returns the fix of a well-known error, or "".
+func remedyFor(thrown *facts.Thrown) string {
 	if badCleanUp().MatchString(thrown.Stack) {
-		return finding.WithFix("Most likely an effect returns a promise or another value, which React calls when the component goes. Return a function or nothing:\n" +
-			"  useEffect(() => { void load() }, [])")
+		return "Most likely an effect returns a promise or another value, which React calls when the component goes. Return a function or nothing:\n" +
+			"  useEffect(() => { void load() }, [])"
 	}
 	for _, hint := range hints {
 		if strings.Contains(thrown.Message, hint.wording) {
-			return finding.WithFix("%s", hint.fix)
+			return hint.fix
 		}
 	}
-	return finding
+	return ""
 }

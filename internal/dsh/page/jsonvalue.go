@@ -1,12 +1,12 @@
 package page
 
 import (
-	"encoding/json"
+	"encoding/json/v2"
 	"reflect"
 	"strconv"
 	"strings"
 
-	"github.com/org/dsh-testkit/internal/shared/words"
+	"github.com/org/dsh-testkit/internal/container/facts"
 )
 
 // lookUp follows a dotted path through objects and arrays. A key may itself hold dots.
@@ -42,8 +42,8 @@ func child(value any, key string) (any, bool) {
 // sameJSON compares as JavaScript would, whichever Go types hold the numbers.
 func sameJSON(a, b any) bool {
 	normal := func(value any) (decoded any) {
-		encoded, err := json.Marshal(value)
-		if err != nil || json.Unmarshal(encoded, &decoded) != nil {
+		encoded, err := json.Marshal(value, facts.Encoding)
+		if err != nil || json.Unmarshal(encoded, &decoded, facts.Encoding) != nil {
 			return value
 		}
 		return decoded
@@ -75,14 +75,4 @@ func mapJSON(value any, replace func(key string, member any) (any, bool)) any {
 		return value
 	}
 	return walk("", value)
-}
-
-func quoteJSON(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return "a value that is not JSON"
-	}
-	return words.Cut(strings.TrimSpace(text.String()), maxMessage/3)
 }

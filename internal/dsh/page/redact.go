@@ -1,6 +1,10 @@
 package page
 
-import "encoding/json"
+import (
+	"encoding/json/v2"
+
+	"github.com/org/dsh-testkit/internal/container/facts"
+)
 
 const secretWords = `token|secret|passw(?:or)?d|passphrase|credential|authorization|cookie|(?:api|access|private|signing)[-_]?key`
 
@@ -24,7 +28,7 @@ func (e *entry) redactAt(path string, value any) any {
 		return e.conceal(redactQuery(text)), isText
 	})
 	// The launch token may be a key, too.
-	if encoded, err := json.Marshal(clean); err == nil && e.conceal(string(encoded)) != string(encoded) {
+	if encoded, err := json.Marshal(clean, facts.Encoding); err == nil && e.conceal(string(encoded)) != string(encoded) {
 		return e.conceal(string(encoded))
 	}
 	return clean

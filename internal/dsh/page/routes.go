@@ -3,14 +3,14 @@ package page
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/shared/scenario"
 	"github.com/org/dsh-testkit/internal/shared/words"
 )
@@ -21,146 +21,69 @@ const (
 	maxRawBytes = 64 << 20
 )
 
-// RouteResult is the outcome of http.routes.
-type RouteResult struct {
-	Result
+// Answers is what came back for http.routes.
+type Answers struct {
+	Exchanges []facts.Exchange
 	// Evidence is the JSON record of every exchange, redacted.
 	Evidence []byte
 	// Raw holds the unredacted responses. It is for the canary scan and must not be stored.
 	Raw []byte
-	// FindingRoutes gives, for each finding, the index of its route.
-	FindingRoutes []int
 }
 
-// CheckRoutes makes the scenario's requests, in order, to the origin of entryURL alone. The timeout is per request.
-func CheckRoutes(ctx context.Context, entryURL string, routes []scenario.Route, packageVersion string, timeout time.Duration) RouteResult {
-	var result RouteResult
-	if len(routes) == 0 {
-		return result
-	}
+// RequestRoutes makes the scenario's requests, in order, to the origin of entryURL alone. The timeout is per request.
+func RequestRoutes(ctx context.Context, entryURL string, routes []scenario.Route, packageVersion string, timeout time.Duration) (Answers, error) {
+	var answers Answers
 	host, err := parseEntry(entryURL)
 	if err != nil {
-		result.Findings, result.FindingRoutes = []report.Finding{report.InternalError.Errorf("No route was checked: %v.", err)}, []int{0}
-		return result
+		return answers, err
 	}
 	client := newRouteClient(host, timeout)
 	client.signIn(ctx)
-
 	var records []exchangeRecord
-	for i, route := range routes {
+	for _, route := range routes {
 		answer := client.exchange(ctx, route)
-		if len(result.Raw) < maxRawBytes {
-			result.Raw = append(result.Raw, answer.raw()...)
+		if len(answers.Raw) < maxRawBytes {
+			answers.Raw = append(answers.Raw, answer.raw()...)
 		}
-		records = append(records, record(route, answer, host))
-		check := routeCheck{result: &result.Result, route: route, answer: answer, host: host, version: packageVersion}
-		if finding, failed := check.run(); failed {
-			result.Findings = append(result.Findings, finding)
-			result.FindingRoutes = append(result.FindingRoutes, i)
+		recorded := record(route, answer, host)
+		records = append(records, recorded)
+		exchange := facts.Exchange{
+			Request: route.Method + " " + recorded.Path, Status: answer.status, Error: recorded.Error,
+			IsJSON: answer.isJSON, IsHostPage: answer.isHostPage(), Truncated: answer.truncated, Values: valuesOf(route, answer, host, packageVersion),
 		}
+		if !answer.isJSON {
+			exchange.BodyStart = words.Cut(host.redactText(string(answer.body)), 80)
+		}
+		answers.Exchanges = append(answers.Exchanges, exchange)
 	}
-	// Strings, numbers and decoded JSON always encode.
-	result.Evidence, _ = json.MarshalIndent(map[string]any{"routes": records}, "", "  ")
-	result.Evidence = append(result.Evidence, '\n')
-	return result
+	answers.Evidence, err = json.Marshal(map[string]any{"routes": records}, facts.Encoding, jsontext.WithIndent("  "))
+	answers.Evidence = append(answers.Evidence, '\n')
+	return answers, err
 }
 
-// routeCheck compares one answer with its route's expectations.
-type routeCheck struct {
-	result  *Result
-	route   scenario.Route
-	answer  answer
-	host    *entry
-	version string
-}
+func (a answer) isHostPage() bool { return bytes.Contains(a.body, []byte("__DSH_BOOT__")) }
 
-// run records the assertions, and gives a single finding for all that is wrong with the route.
-func (c routeCheck) run() (finding report.Finding, failed bool) {
-	request := c.route.Method + " " + c.host.conceal(redactQuery(c.route.Path))
-	problem, fix := c.statusProblem()
-	var status any
-	if c.answer.status != 0 {
-		status = c.answer.status
-	}
-	if problem == "" {
-		c.assert("status", true, fmt.Sprintf("%s answered %d.", request, c.answer.status), c.route.Expect.Status, status)
-		problem, fix = c.bodyProblem()
-	} else {
-		c.assert("status", false, request+" "+problem+".", c.route.Expect.Status, status)
-	}
-
-	var mismatches []string
-	for _, path := range slices.Sorted(maps.Keys(c.route.Expect.JSON)) {
-		want := c.expand(c.route.Expect.JSON[path])
-		got, found := lookUp(c.answer.document, path)
-		matches := found && sameJSON(want, got)
-		want, got = c.host.redactAt(path, want), c.host.redactAt(path, got)
-		message := fmt.Sprintf("%s is %s", path, quoteJSON(got))
-		if !found {
-			message, got = path+" is missing", nil
+// valuesOf looks up each path that the route names. It compares here, since no fact may hold a secret.
+func valuesOf(route scenario.Route, answer answer, host *entry, version string) (values []facts.JSONValue) {
+	for _, path := range slices.Sorted(maps.Keys(route.Expect.JSON)) {
+		want := mapJSON(route.Expect.JSON[path], func(_ string, leaf any) (any, bool) {
+			text, ok := leaf.(string)
+			return strings.ReplaceAll(text, versionVariable, version), ok
+		})
+		got, found := lookUp(answer.document, path)
+		value := facts.JSONValue{Path: path, Found: found, Equal: found && sameJSON(want, got), Want: host.redactAt(path, want)}
+		if found {
+			value.Got = bounded(host.redactAt(path, got), maxStack)
 		}
-		if !matches {
-			message += ", expected " + quoteJSON(want)
-			mismatches = append(mismatches, message)
-		}
-		if encoded, _ := json.Marshal(got); len(encoded) > maxStack {
-			got = quoteJSON(got)
-		}
-		c.assert("json."+path, matches, request+": "+message+".", want, got)
+		values = append(values, value)
 	}
-
-	switch {
-	case problem != "":
-		finding = report.RouteFailed.Errorf("%s %s.", request, problem)
-		if fix != "" {
-			finding = finding.WithFix("%s", fix)
-		}
-		return finding, true
-	case len(mismatches) > 0:
-		return report.RouteFailed.Errorf("In the answer to %s, %s.", request, words.Cut(strings.Join(mismatches, "; "), maxMessage)), true
-	}
-	return finding, false
+	return values
 }
 
-func (c routeCheck) assert(suffix string, passed bool, message string, expected, actual any) {
-	c.result.assert("http."+c.route.ID+"."+suffix, passed, message, expected, actual)
-}
-
-const registerFix = "Register the path with `ctx.webServer.register`, or correct it in `http.routes`."
-
-func (c routeCheck) statusProblem() (problem, fix string) {
-	got, want := c.answer.status, c.route.Expect.Status
-	switch {
-	case got == 0:
-		return "got no answer: " + c.host.conceal(c.answer.err.Error()), "Make the handler end its response; the boot log has any error that it threw."
-	case got == want:
-		return "", ""
-	case got/100 == 3:
-		fix = "Redirects are not followed: request the final path, or expect this status."
-	case got == 404:
-		fix = registerFix
+// bounded returns a JSON value, or the start of its text when that is longer than the limit.
+func bounded(value any, limit int) any {
+	if encoded, _ := json.Marshal(value, facts.Encoding); len(encoded) > limit { // it came from JSON
+		return words.Cut(string(encoded), limit)
 	}
-	return fmt.Sprintf("answered %d, expected %d", got, want), fix
-}
-
-func (c routeCheck) bodyProblem() (problem, fix string) {
-	switch {
-	case len(c.route.Expect.JSON) == 0 || c.answer.isJSON:
-		return "", ""
-	case c.answer.truncated:
-		return "answered with more than 1 MiB, which is not read", "Check a route with a smaller answer, or expect only its status."
-	case c.answer.err != nil:
-		return "did not finish its answer: " + c.host.conceal(c.answer.err.Error()), "Make the handler end its response."
-	case bytes.Contains(c.answer.body, []byte("__DSH_BOOT__")):
-		return "answered with the host's own page instead of JSON, so no route has that path", registerFix
-	}
-	return fmt.Sprintf("did not answer with JSON, but with %q", words.Cut(c.host.redactText(string(c.answer.body)), 80)), ""
-}
-
-// expand replaces the version variable wherever a string holds it.
-func (c routeCheck) expand(value any) any {
-	return mapJSON(value, func(_ string, leaf any) (any, bool) {
-		text, ok := leaf.(string)
-		return strings.ReplaceAll(text, versionVariable, c.version), ok
-	})
+	return value
 }

@@ -11,8 +11,6 @@ import (
 //go:embed js/control-client.js
 var ControlClient string
 
-const controlName = "dsh-testkit-control"
-
 //go:embed js/wait.js js/modules.js js/slots.js js/tour.js js/panes.js js/expect.js js/main.js
 var scripts embed.FS
 

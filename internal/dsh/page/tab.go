@@ -2,7 +2,7 @@ package page
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"sync"
@@ -17,6 +17,8 @@ import (
 	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+
+	"github.com/org/dsh-testkit/internal/container/facts"
 )
 
 // tab is one page and all that listens to it.
@@ -117,7 +119,7 @@ func send[P, R any](ctx context.Context, command cdp.Command[P, R], params P) er
 
 // call runs a function of js/main.js and waits for its result.
 func call[T any](ctx context.Context, function string, args ...any) (T, error) {
-	encoded, err := json.Marshal(append([]any{}, args...))
+	encoded, err := json.Marshal(args, facts.Encoding)
 	if err != nil {
 		var zero T
 		return zero, err

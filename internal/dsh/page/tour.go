@@ -10,6 +10,7 @@ import (
 	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
@@ -26,10 +27,11 @@ const (
 
 // tour is the sequence of steps through the page.
 type tour struct {
-	tab     *tab
-	request Request
-	host    *entry
-	facts   Facts
+	tab         *tab
+	request     Request
+	host        *entry
+	seen        facts.Page
+	screenshots []Screenshot
 	// step completes "while ...".
 	step  string
 	loads int
@@ -41,7 +43,7 @@ type tour struct {
 func (t *tour) load(ctx context.Context, address string) error {
 	t.step = "loading"
 	loaded, err := chromedp.Call(ctx, cdppage.Navigate, cdppage.NavigateParams{URL: address})
-	t.facts.Unreachable = loaded.ErrorText
+	t.seen.Unreachable = loaded.ErrorText
 	return err
 }
 
@@ -77,14 +79,14 @@ func (t *tour) openSessions(ctx context.Context) error {
 	t.step = "opening a session"
 	err := run(ctx, "openNewSession", t.request.Workspace)
 	if refusal, ok := errors.AsType[*chromedp.ExceptionError](err); ok {
-		t.facts.SessionProblem = thrownFrom(refusal.ExceptionDetails).Message
+		t.seen.SessionProblem = thrownFrom(refusal.ExceptionDetails).Message
 	} else if err != nil {
 		return err
 	}
 	if err := t.dismissFirstRun(ctx); err != nil {
 		return err
 	}
-	if err := t.photograph(ctx, "home"); err != nil || t.facts.SessionProblem != "" {
+	if err := t.photograph(ctx, "home"); err != nil || t.seen.SessionProblem != "" {
 		return err
 	}
 	if opened, err := call[bool](ctx, "openUsedSession", t.request.PackageName); err != nil || !opened {
@@ -167,7 +169,7 @@ func (t *tour) smoke(ctx context.Context) error {
 	t.step = "waiting for the turn status"
 	text, err := call[string](ctx, "runSmoke", smoke.ExpectedText, smoke.Timeout)
 	if err == nil {
-		t.facts.SmokeText = new(words.Cut(text, maxMessage))
+		t.seen.SmokeText = new(words.Cut(text, maxMessage))
 	}
 	return err
 }
@@ -196,14 +198,14 @@ func (t *tour) settle(ctx context.Context) error {
 var unsafeInName = lazyRegexp(`[^a-z0-9]+`)
 
 func (t *tour) photograph(ctx context.Context, name string) error {
-	if len(t.facts.Screenshots) == maxScreenshots {
+	if len(t.screenshots) == maxScreenshots {
 		return nil
 	}
 	png, err := screenshot(ctx)
 	if err != nil || len(png) > maxScreenshotBytes {
 		return err
 	}
-	slug := fmt.Sprintf("page-%d-%.40s", len(t.facts.Screenshots)+1, unsafeInName().ReplaceAllString(strings.ToLower(name), "-"))
-	t.facts.Screenshots = append(t.facts.Screenshots, Screenshot{Name: strings.TrimRight(slug, "-") + ".png", PNG: png})
+	slug := fmt.Sprintf("page-%d-%.40s", len(t.screenshots)+1, unsafeInName().ReplaceAllString(strings.ToLower(name), "-"))
+	t.screenshots = append(t.screenshots, Screenshot{Name: strings.TrimRight(slug, "-") + ".png", PNG: png})
 	return nil
 }

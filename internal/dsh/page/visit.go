@@ -2,7 +2,8 @@ package page
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/debugger"
 	"github.com/chromedp/chromedp"
 
+	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/shared/scenario"
 )
 
@@ -31,9 +33,23 @@ type Request struct {
 	Timeout time.Duration
 }
 
+// Visit is the facts of a visit, and its evidence.
+type Visit struct {
+	Page        facts.Page
+	Screenshots []Screenshot
+	// Console is the page's log: bounded and without the launch token, but not yet sanitised.
+	Console []byte
+}
+
+// Screenshot is a picture of the page, under a name that is safe for a file.
+type Screenshot struct {
+	Name string
+	PNG  []byte
+}
+
 // Visit loads the page, opens a session and each pane that the plugin fills, and returns what it saw.
 // Whatever the page does is a fact; an error means that ctx ended or that the browser is at fault.
-func (b *Browser) Visit(ctx context.Context, r Request) (*Facts, error) {
+func (b *Browser) Visit(ctx context.Context, r Request) (*Visit, error) {
 	host, err := parseEntry(r.EntryURL)
 	if err != nil {
 		return nil, err
@@ -64,22 +80,21 @@ func (b *Browser) Visit(ctx context.Context, r Request) (*Facts, error) {
 	}
 
 	text, uncaught := t.console.contents()
-	tour.facts.Uncaught, tour.facts.Unanswered = uncaught, slices.Sorted(maps.Keys(t.traffic.abandoned))
-	facts, err := withoutSecrets(tour.facts, host)
-	facts.Screenshots, facts.Console = tour.facts.Screenshots, []byte(host.conceal(text))
-	return &facts, err
+	tour.seen.Uncaught, tour.seen.Unanswered = uncaught, slices.Sorted(maps.Keys(t.traffic.abandoned))
+	seen, err := withoutSecrets(tour.seen, host)
+	interpret(&seen)
+	return &Visit{Page: seen, Screenshots: tour.screenshots, Console: []byte(host.conceal(text))}, err
 }
 
 // complete makes the tour, and begins again when the page reloads under it.
 func (t *tour) complete(ctx context.Context) error {
 	const maxLoads = 3
 	err := t.load(ctx, t.request.EntryURL)
-	if err != nil || t.facts.Unreachable != "" {
-		t.facts.Subject = t.request.PackageName
+	if err != nil || t.seen.Unreachable != "" {
 		return err
 	}
 	for t.loads = 1; ; t.loads++ {
-		t.facts = Facts{Subject: t.request.PackageName}
+		t.seen, t.screenshots = facts.Page{}, nil
 		if err = t.walk(ctx); err == nil || ctx.Err() != nil || t.loads == maxLoads {
 			return err
 		}
@@ -88,18 +103,20 @@ func (t *tour) complete(ctx context.Context) error {
 
 // examine gathers what it still can from a page that stopped the tour. Each part is best effort.
 func (t *tour) examine(ctx context.Context, limit time.Duration) {
-	unfinished := &Unfinished{Step: t.step, LimitMs: (t.request.Timeout - limit).Milliseconds(), Crashed: t.tab.hasCrashed(), Loads: t.loads}
-	t.facts.Unfinished = unfinished
+	unfinished := &facts.Unfinished{Step: t.step, Limit: scenario.Milliseconds((t.request.Timeout - limit).Milliseconds()), Crashed: t.tab.hasCrashed(), Loads: t.loads}
+	t.seen.Unfinished = unfinished
 	ctx, cancel := t.tab.bounded(ctx, time.Now().Add(limit*9/10))
 	defer cancel()
 
 	prompt, cancelPrompt := context.WithTimeout(ctx, limit/4)
 	defer cancelPrompt()
 	if err := run(prompt, "nextFrame"); errors.Is(err, context.DeadlineExceeded) {
-		unfinished.BusyStack = t.tab.stall.interrupt(ctx)
+		if stack := t.tab.stall.interrupt(ctx); stack != "" {
+			unfinished.Busy = &facts.Thrown{Stack: stack}
+		}
 	}
 	_ = t.observe(ctx)
-	if unfinished.BusyStack != "" {
+	if unfinished.Busy != nil {
 		_ = send(ctx, debugger.Resume, debugger.ResumeParams{TerminateOnResume: new(true)})
 	}
 	_ = t.photograph(ctx, "stuck")
@@ -111,20 +128,21 @@ func (t *tour) observe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	seen, err := chromedp.Run(ctx, chromedp.Evaluate[Observation](fmt.Sprintf("__dshTestkit.observe(%s)", subject)))
+	seen, err := chromedp.Run(ctx, chromedp.Evaluate[jsontext.Value](fmt.Sprintf("__dshTestkit.observe(%s)", subject)))
 	if err == nil {
-		t.facts.Observation = seen
+		t.seen.Screen = facts.Screen{}
+		err = json.Unmarshal(seen, &t.seen.Screen, facts.Encoding)
 	}
 	return err
 }
 
-// withoutSecrets copies the serialisable facts, since any string in them may quote the page's address.
-func withoutSecrets(facts Facts, host *entry) (Facts, error) {
-	var clean Facts
-	encoded, err := json.Marshal(facts)
+// withoutSecrets copies the facts, since any string in them may quote the page's address.
+func withoutSecrets(seen facts.Page, host *entry) (facts.Page, error) {
+	var clean facts.Page
+	encoded, err := json.Marshal(seen, facts.Encoding)
 	if err != nil {
 		return clean, err
 	}
-	err = json.Unmarshal([]byte(host.conceal(string(encoded))), &clean)
+	err = json.Unmarshal([]byte(host.conceal(string(encoded))), &clean, facts.Encoding)
 	return clean, err
 }

@@ -1,5 +1,5 @@
 // The line to the worker: it asks on descriptor 3, and answers and events go out on 4, one JSON value a line.
-import { writeSync } from 'node:fs'
+import { readSync, writeSync } from 'node:fs'
 import { Socket } from 'node:net'
 import { createInterface } from 'node:readline'
 import { failuresOf } from './failure.js'
@@ -25,4 +25,19 @@ export function listen() {
       send({ id, failures: failuresOf(error) })
     }
   })
+}
+
+/**
+ * Blocks until the worker sends the command, passing over any other. It reads no further, so `listen` can follow.
+ * @param {string} name
+ */
+export function waitForCommand(name) {
+  const byte = Buffer.alloc(1)
+  for (let line = []; readSync(3, byte) === 1; ) {
+    line.push(byte[0])
+    if (byte.toString() !== '\n') continue
+    const { command, request } = JSON.parse(Buffer.from(line.splice(0)).toString())
+    if (command === name) return request
+  }
+  process.exit(0) // the worker is gone
 }

@@ -1,12 +1,14 @@
 // What the running host holds, and who put it there.
+import { watchAgents } from './agents.js'
 import { send } from './channel.js'
 import { failuresOf } from './failure.js'
-import { currentOrigin, intercept } from './origin.js'
+import { calledForHost, currentOrigin, intercept, interceptMethod } from './origin.js'
 import { heldOfKind, hold } from './resources.js'
 import { watchSandbox } from './sandbox.js'
 
 const PENDING = 0
 const FAILED = 3
+const STATES = ['pending', 'loading', 'active', 'failed', 'disposed', 'unloading']
 
 /** @type {WeakMap<object, import('./origin.js').Origin>} */
 const toolOrigins = new WeakMap()
@@ -16,36 +18,38 @@ export const scope = {}
 /** @type {Record<string, (service: any, host: any) => void>} */
 const watchers = {
   tools(tools) {
-    intercept(tools, 'register', ([definition], proceed) => {
-      const origin = claim('tool', definition?.name)
+    interceptMethod(tools, 'register', ([definition], proceed) => {
+      const origin = claim('tool', definition?.name, 'register')
       const dispose = proceed()
       if (origin) toolOrigins.set(definition, origin)
-      hold(() => ({ kind: 'tool', name: definition.name, held: () => tools.get?.(definition.name) === definition }))
+      hold(() => ({ kind: 'tool', name: definition.name, held: () => tools.get?.(definition.name) === definition }), 'register')
       return dispose
     })
   },
   webServer(server) {
     for (const method of ['register', 'registerUpgrade']) {
-      intercept(server, method, ([route], proceed) => {
-        claim('route', route?.path)
+      interceptMethod(server, method, ([route], proceed) => {
+        claim('route', route?.path, method)
         const handle = { dispose: proceed() }
         let held = true
         intercept(handle, 'dispose', (_, dispose) => ((held = false), dispose()))
-        hold(() => ({ kind: 'route', name: String(route.path), held: () => held }))
+        hold(() => ({ kind: 'route', name: String(route.path), held: () => held }), method)
         return handle.dispose
       })
     }
   },
   sandbox: watchSandbox,
+  agents: watchAgents,
 }
 
 /**
  * Sent before the host can refuse it, so that a collision has the plugin's line whichever side loses.
  * @param {string} kind
  * @param {unknown} name
+ * @param {string} method
  */
-function claim(kind, name) {
-  const origin = currentOrigin()
+function claim(kind, name, method) {
+  const origin = currentOrigin(method)
   if (origin) send({ claim: { kind, name: String(name), origin } })
   return origin
 }
@@ -67,7 +71,7 @@ export function watchRegistrations(host) {
   host.on('internal/service', (/** @type {string} */ name) => void (Object.hasOwn(watchers, name) && watchNewServices()), { global: true })
   host.on('internal/listener', (/** @type {any} */ event, /** @type {unknown} */ listener) => {
     const held = () => Boolean(host.events._hooks?.[event]?.some((/** @type {any} */ hook) => hook.callback === listener))
-    hold(() => ({ kind: 'listener', name: String(event), held }))
+    hold(() => !calledForHost() && { kind: 'listener', name: String(event), held })
   }, { global: true })
   // A row that fails is disposed, and a host that only warns about it keeps no trace of why.
   host.on('internal/status', (/** @type {any} */ fiber) => {
@@ -77,15 +81,20 @@ export function watchRegistrations(host) {
   }, { global: true })
 }
 
-/** @param {any} host */
-export function rowsOf(host) {
-  return [...host.get('loader').entries()].map(({ options, disabled, fiber }) => ({
+/**
+ * @param {any} host
+ * @param {boolean} [booted] Before that, a row without a fiber may still be importing.
+ */
+export function rowsOf(host, booted = true) {
+  return Promise.all([...host.get('loader').entries()].map(async ({ options, disabled, fiber, parent }) => ({
     id: String(options.id),
     name: String(options.name),
     disabled: Boolean(disabled),
-    state: fiber?.state ?? -1,
-    waitsFor: fiber?.state === PENDING ? Object.keys(fiber.inject).filter((name) => fiber.ctx.get(name) === undefined) : [],
-  }))
+    state: STATES[fiber?.state] ?? 'absent',
+    waitsFor: fiber?.state === PENDING ? Object.keys(fiber.inject).filter((name) => fiber.ctx.get(name) === undefined) : undefined,
+    // A loader that only logs a failed import keeps no error. Node does, and gives it again.
+    failures: booted && !fiber && !disabled ? await (async () => void (await parent.tree.import(options.name)))().catch(failuresOf) : undefined,
+  })))
 }
 
 /** @param {any} host */
@@ -116,10 +125,13 @@ export function toolList(host) {
   })
 }
 
-/** @param {any} host */
-export async function inventory(host) {
+/**
+ * @param {any} host
+ * @param {boolean} booted
+ */
+export async function inventory(host, booted) {
   const facts = {
-    rows: rowsOf(host),
+    rows: await rowsOf(host, booted),
     services: serviceList(host),
     routes: heldOfKind('route').map(({ kind, name, origin }) => ({ kind, name, origin })),
     failedChildren: await failedChildren(host),

@@ -1,4 +1,5 @@
 // Tells from the call stack which plugin is doing something, and on which line.
+import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import util from 'node:util'
 
@@ -16,6 +17,10 @@ import util from 'node:util'
 const probeDir = new URL('.', import.meta.url).href
 // A copy of one of the host's packages acts for the host.
 const THIRD_PARTY = /^(?!.*@deepseek-ai).*\/node_modules\/((?:@[^/]+\/)?[^/]+)/
+const CORDIS = /\/@deepseek-ai\/cordis\//
+
+/** @typedef {ReturnType<typeof util.getCallSites>[0]} CallSite */
+
 let installDir = ''
 /** @type {string[]} */
 let owners = []
@@ -40,15 +45,47 @@ export function calledByHost() {
   return site !== undefined && (installDir === '' || !pathOf(site).startsWith(installDir))
 }
 
-/** @returns {Origin | undefined} Nothing when neither a plugin nor a library of its is on the stack. */
-export function currentOrigin() {
+/** @param {CallSite} site */
+const isHosts = (site) => !site.scriptName.startsWith('node:') && !pathOf(site).startsWith(installDir) && !CORDIS.test(site.scriptName)
+
+/** Whether the current call comes from the host's code, and not from a plugin's by way of Cordis. */
+export function calledForHost() {
+  const site = callSites().find(({ scriptName }) => !scriptName.startsWith('node:') && !CORDIS.test(scriptName))
+  return site !== undefined && isHosts(site)
+}
+
+/** @type {Map<string, string[]>} */
+const sources = new Map()
+
+/**
+ * V8 puts a call's position on the name of its method.
+ * @param {CallSite} site
+ * @param {string} method
+ */
+function callsMethod(site, method) {
+  const path = pathOf(site)
+  try {
+    if (!sources.has(path)) sources.set(path, readFileSync(path, 'utf8').split('\n'))
+  } catch {
+    return false // code that was evaluated has no file
+  }
+  return Boolean(sources.get(path)?.[site.lineNumber - 1]?.startsWith(`${method}(`, site.columnNumber - 1))
+}
+
+/**
+ * @param {string} [method] The method that is being called. When the host calls it, a plugin that has only wrapped it is passed over.
+ * @returns {Origin | undefined} Nothing when neither a plugin nor a library of its is on the stack.
+ */
+export function currentOrigin(method) {
   if (owners.length === 0) return undefined
   const sites = callSites()
+  const hosts = method ? sites.findIndex(isHosts) : -1
+  if (method && hosts > 0 && callsMethod(sites[hosts], method)) sites.splice(0, hosts)
   /** @type {Origin['caller'] | undefined} */
   let caller
   /** @type {Origin | undefined} */
   let inDependency
-  const originAt = (/** @type {typeof sites[0]} */ site) => ({
+  const originAt = (/** @type {CallSite} */ site) => ({
     line: site.lineNumber,
     column: site.columnNumber,
     atImport: sites.some((other) => other.scriptName.startsWith('node:internal/modules/')),
@@ -81,4 +118,21 @@ export function intercept(target, name, around) {
   target[name] = new Proxy(target[name], {
     apply: (original, self, args) => around(args, () => Reflect.apply(original, self, args), self),
   })
+}
+
+/** @type {WeakMap<object, Set<string>>} */
+const intercepted = new WeakMap()
+
+/**
+ * Intercepts a service's method where its class defines it, and so beneath any wrapper that a plugin puts on either.
+ * @param {any} service
+ * @param {string} name
+ * @param {Parameters<typeof intercept>[2]} around
+ */
+export function interceptMethod(service, name, around) {
+  let definer = service
+  for (let at = service; at; at = Object.getPrototypeOf(at)) if (Object.hasOwn(at, name)) definer = at
+  const names = intercepted.get(definer) ?? new Set()
+  if (!names.has(name)) intercept(definer, name, around)
+  intercepted.set(definer, names.add(name))
 }

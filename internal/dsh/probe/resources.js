@@ -14,10 +14,12 @@ import { delay } from './timers.js'
  * @property {import('./origin.js').Origin} origin
  * @property {() => boolean} held
  * @property {() => boolean} [referenced] Whether it keeps the process alive; by default it does.
- * @property {Promise<unknown>} [released] For what ends a moment after it is told to.
+ * @property {() => boolean} [told] Whether it has been told to stop; only for what runs by itself.
  */
 
-const RELEASE_GRACE_MS = 2000
+// Only what is never released waits these out. A child may need seconds to save its work, or be killed only after a timeout.
+const GRACE_MS = { told: 15_000, running: 4000, other: 500 }
+const POLL_MS = 5
 
 /** @type {Resource[]} */
 const resources = []
@@ -25,9 +27,10 @@ const resources = []
 /**
  * Records a resource, if a plugin is on the stack.
  * @param {(origin: import('./origin.js').Origin) => Omit<Resource, 'origin'> | false} describe
+ * @param {string} [method] As for currentOrigin.
  */
-export function hold(describe) {
-  const origin = currentOrigin()
+export function hold(describe, method) {
+  const origin = currentOrigin(method)
   const resource = origin && describe(origin)
   if (resource) resources.push({ ...resource, origin })
 }
@@ -38,14 +41,21 @@ export function hold(describe) {
  */
 function until(emitter, event) {
   let ended = false
-  const released = new Promise((resolve) => emitter.once(event, () => resolve((ended = true))))
-  return { held: () => !ended, released }
+  emitter.once(event, () => void (ended = true))
+  return { held: () => !ended }
 }
 
+/** @type {Set<number>} */
+const signalled = new Set()
+
+/** @param {ChildProcess} child */
+const wasTold = (child) => child.killed || signalled.has(Number(child.pid)) || Boolean(child.stdin?.writableEnded) || child.channel === null
+
 export function watchResources() {
+  intercept(process, 'kill', ([pid, signal], proceed) => (signal !== 0 && signalled.add(Math.abs(pid)), proceed()))
   intercept(ChildProcess.prototype, 'spawn', (_, proceed, child) => {
     const result = proceed()
-    hold(() => child.pid !== undefined && { kind: 'process', name: child.spawnargs.join(' '), ...until(child, 'exit') })
+    hold(() => child.pid !== undefined && { kind: 'process', name: child.spawnargs.join(' '), told: () => wasTold(child), ...until(child, 'exit') })
     return result
   })
   intercept(net.Server.prototype, 'listen', ([address], proceed, server) => {
@@ -60,7 +70,7 @@ export function watchResources() {
   subscribe('worker_threads', (/** @type {any} */ { worker }) => {
     let referenced = true
     intercept(worker, 'unref', (_, proceed) => ((referenced = false), proceed()))
-    hold(({ caller }) => (caller === 'plugin' || caller === 'dependency') && { kind: 'thread', name: 'worker', referenced: () => referenced, ...until(worker, 'exit') })
+    hold(({ caller }) => (caller === 'plugin' || caller === 'dependency') && { kind: 'thread', name: 'worker', referenced: () => referenced, told: () => false, ...until(worker, 'exit') })
   })
   intercept(fs, 'watchFile', (args, proceed) => {
     const watcher = proceed() // one for each path, shared by all its listeners
@@ -86,12 +96,19 @@ export function watchResources() {
 /** @param {string} kind */
 export const heldOfKind = (kind) => resources.filter((resource) => resource.kind === kind && resource.held())
 
+/** @param {Resource} resource */
+function graceOf({ told, origin }) {
+  if (told?.()) return GRACE_MS.told
+  return told && !origin.atImport ? GRACE_MS.running : GRACE_MS.other
+}
+
 /**
  * Lists what a plugin still holds, after a grace period for what is already ending.
  * @param {string} owner
  */
 export async function resourcesLeftBy(owner) {
   const left = () => resources.filter((resource) => resource.origin.owner === owner && resource.held())
-  await Promise.race([Promise.all(left().map((resource) => resource.released)), delay(RELEASE_GRACE_MS)])
+  const began = performance.now()
+  while (left().some((resource) => performance.now() - began < graceOf(resource))) await delay(POLL_MS)
   return left().map(({ kind, name, origin, referenced }) => ({ kind, name, origin, referenced: referenced?.() ?? kind !== 'listener' }))
 }

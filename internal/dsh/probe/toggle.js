@@ -32,10 +32,10 @@ export async function toggle(host, { owner, rows }) {
   stopListening?.()
   const off = {
     logged,
-    rowsWhileOff: rowsOf(host),
+    rowsWhileOff: await rowsOf(host),
     servicesWhileOff: serviceList(host),
-    left: (await Promise.all([resourcesLeftBy(owner), timersLeftBy(owner)])).flat().slice(0, 1000),
+    left: [...(await resourcesLeftBy(owner)), ...(await timersLeftBy(owner))].slice(0, 1000),
   }
   const onFailures = await switchTo(false)
-  return { ...off, offFailures, onFailures, rows: rowsOf(host), failedChildren: await failedChildren(host) }
+  return { ...off, offFailures, onFailures, rows: await rowsOf(host), failedChildren: await failedChildren(host) }
 }

@@ -1,9 +1,8 @@
 // A real agent, driven by a scripted model.
 import { randomUUID } from 'node:crypto'
-import { realpathSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { pathToFileURL } from 'node:url'
+import { disposeAgents } from './agents.js'
 import { failuresOf } from './failure.js'
+import { executeTool, importFromHost } from './host.js'
 import { scope, toolList } from './inventory.js'
 import { heldOfKind } from './resources.js'
 
@@ -37,9 +36,6 @@ const WORKSPACE = process.cwd()
 let call
 /** @type {Promise<any> | undefined} */
 let created
-
-/** @param {string} name A package of the host's own, never a plugin's copy of it. */
-const importFromHost = (name) => import(pathToFileURL(createRequire(realpathSync(process.argv[1])).resolve(name)).href)
 
 /** @param {any} options */
 async function* scriptedStream(options) {
@@ -120,10 +116,9 @@ async function createAgent(host) {
 /** @param {any} host */
 export const liveAgent = async (host) => (await (created ??= createAgent(host))).agent
 
-/** What plugins attached to the agent ends with it, and is no leak of theirs. */
-export async function disposeAgent() {
-  scope.agent = undefined
-  await created?.then((handle) => handle.dispose?.(), () => {})
+export async function endAgents() {
+  created = scope.agent = undefined
+  await disposeAgents()
 }
 
 /**
@@ -133,11 +128,15 @@ export async function disposeAgent() {
 async function inTurn(host, next) {
   const agent = await liveAgent(host)
   const { createUserMessage } = await importFromHost('@deepseek-ai/dsh-llm')
-  const start = agent.session.events.length
+  /** @type {any} */
+  let reason
+  const stopListening = host.on('session/event', (/** @type {any} */ session, /** @type {any} */ event) => {
+    if (session.id === agent.session.id && event.type === 'turn/end') reason = event.data.reason
+  }, { prepend: true, global: true })
   agent.followup(createUserMessage({ content: [{ type: 'text', text: `Call ${next.tool}.` }], source: { kind: 'user' } }))
   await agent.whenIdle()
   await host.get('sessions').flush(agent.session)
-  const reason = agent.session.events.slice(start).findLast((/** @type {any} */ event) => event.type === 'turn/end')?.data.reason
+  stopListening()
   return { session: String(agent.session.id), ending: String(reason?.kind ?? ''), endingFailures: reason?.error ? failuresOf(reason.error) : [] }
 }
 
@@ -153,7 +152,7 @@ export async function callTool(host, { tool, arguments: args, direct }) {
   let turn = {}
   if (direct) {
     const agent = await liveAgent(host).catch(() => undefined)
-    current.result = await host.get('tools').execute({ callId: current.id, name: tool, arguments: current.arguments, agent, signal: new AbortController().signal })
+    current.result = await executeTool(host, { callId: current.id, name: tool, arguments: current.arguments, agent, signal: new AbortController().signal })
   } else {
     turn = await inTurn(host, current)
   }
@@ -161,8 +160,8 @@ export async function callTool(host, { tool, arguments: args, direct }) {
   const text = result?.content?.map((/** @type {any} */ block) => block.text ?? '').join('\n') ?? ''
   const tooLarge = (JSON.stringify(result?.value)?.length ?? 0) > MAX_TEXT
   return {
-    ...turn, tool, requested, dispatched, thrown, swallowed,
-    hooks: heldOfKind('listener').slice(0, 100).map(({ name, origin }) => ({ name, origin })),
+    ...turn, tool, requested, dispatched, thrown, warnings: swallowed,
+    hooks: heldOfKind('listener').slice(0, 100).map(({ name, origin }) => ({ event: name, origin })),
     answered: Boolean(result),
     isError: Boolean(result?.isError),
     errorCode: String(result?.error?.info?.code ?? ''),
@@ -180,12 +179,4 @@ export async function callBuiltIn(host, { direct }) {
   await liveAgent(host)
   const builtIn = new Set(toolList(host).filter((tool) => !tool.origin).map((tool) => tool.name))
   return callTool(host, { ...(HARMLESS_CALLS.find(({ tool }) => builtIn.has(tool)) ?? HARMLESS_CALLS[0]), direct })
-}
-
-/**
- * @param {any} host
- * @param {string} id
- */
-export async function openSession(host, id) {
-  await host.get('sessionPersistence').load(id)
 }

@@ -56,7 +56,7 @@ var (
 // Things that could not be observed. As errors they give the verdict unsupported.
 var (
 	CoverageMissing = blocking("coverage.unavailable", "",
-		"An observer or a check that the scenario requires could not run.",
+		"An observer or a check that the scenario requires could not run, or a default check does not work on this host.",
 		"Run where it is available, or set it to `preferred`.")
 	PaneUnopened = blocking("client.pane-unopened", "",
 		"A settings section or a tab of the plugin's could not be opened, so it is untested. It is an error under `checks.browser: required`.",
@@ -67,6 +67,12 @@ var (
 	NodeExcluded = blocking("node.excluded", "",
 		"The plugin ran on a Node that its `engines.node` excludes. That is a warning if it passes; if not, the Node may be the cause.",
 		"Run on a Node in that range, with --node or --base-image, or widen the range.")
+	ContainerUnfit = blocking("container.unfit", "",
+		"The plugin needs a system, a library or more room than the container has. Its users may well have that.",
+		"Test in an image that has it, with --base-image.")
+	ProbeDetached = blocking("host.probe-detached", "",
+		"The host runs, but in a way that this release of dsh-test cannot look inside.",
+		"This is not the plugin's fault. Upgrade dsh-test, or test on an older host with --dsh.")
 	OldVersionUnusable = blocking("update.old-version-unusable", "",
 		"The version to update from does not pack or install, so the update was not tested.",
 		"Point `updateFrom` at a version that users can install.")

@@ -27,7 +27,7 @@ type Config struct {
 	Getenv func(string) string
 	// BaseImage is "" for the default.
 	BaseImage string
-	// Node is the major version of Node in the default base image, or 0 for DefaultNode.
+	// Node is the major version of Node in the default base image, or 0 for the default.
 	Node int
 	// Lock serialises the building of one image among goroutines and processes.
 	Lock func(ctx context.Context, key string) (unlock func(), err error)

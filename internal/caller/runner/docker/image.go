@@ -18,12 +18,10 @@ import (
 
 	"github.com/org/dsh-testkit/internal/caller/runner"
 	"github.com/org/dsh-testkit/internal/shared/archive"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
 )
 
 const (
-	// DefaultNode is the major version of Node in the default base image.
-	DefaultNode = 26
-
 	officialImage = "node:%d-slim"
 	// standInImage is what scripts/setup.sh builds where no image registry answers.
 	standInImage = "dsh-testkit-base:node%d"
@@ -34,7 +32,7 @@ const (
 
 // baseImage prefers what the engine has, so that a warm run needs no network.
 func (r *Runner) baseImage(ctx context.Context) (string, image.InspectResponse, error) {
-	node := cmp.Or(r.Node, DefaultNode)
+	node := cmp.Or(r.Node, scenario.DefaultNode)
 	names := []string{fmt.Sprintf(officialImage, node), fmt.Sprintf(standInImage, node)}
 	if r.BaseImage != "" {
 		names = []string{r.BaseImage}

@@ -115,6 +115,9 @@ func copyInto(to, from string, names ...string) error {
 			case err != nil:
 				return err
 			case entry.Name() == "node_modules" || entry.Name() == "testdata" || entry.Name() == ".dsh-testkit":
+				if !entry.IsDir() { // a link
+					return nil
+				}
 				return fs.SkipDir
 			case entry.IsDir():
 				return nil

@@ -65,7 +65,9 @@ function watchFilling(filling) {
   let component = filling.name === FIRST_RUN_SLOT ? firstRunStep(filling) : filling.entry.component
   Object.defineProperty(filling.entry, 'component', {
     get: () => (filling.draws++, component),
-    set: (next) => (component = next),
+    set(next) {
+      component = next
+    },
   })
 }
 

@@ -1,0 +1,129 @@
+package facts
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/org/dsh-testkit/internal/shared/scenario"
+)
+
+// Page is what one visit of the host's web page saw.
+type Page struct {
+	// NoClient says that there is nothing to visit it for, and NoServer that the profile serves none.
+	NoClient, NoServer bool
+	// NoBrowser is why Chromium could not make the visit.
+	NoBrowser string
+	// Unreachable is why the page did not load at all.
+	Unreachable string
+	// Unfinished is set when the page stopped the visit.
+	Unfinished *Unfinished
+	Screen
+	Uncaught []Thrown
+	// SessionProblem is why no session could be opened.
+	SessionProblem string
+	// Unanswered holds the paths of requests that the visit stopped waiting for.
+	Unanswered []string
+	// SmokeText is what the turn-status element read in the end, if the visit got that far.
+	SmokeText *string
+	Evidence  []string
+}
+
+// Screen is what the scripts in the page report.
+type Screen struct {
+	// Mounted is whether the application is on the screen; if it is not, ScreenText is what is there instead.
+	Mounted    bool
+	ScreenText string
+	Clients    []Client
+	Services   []string
+	Failures   []ClientFailure
+	Slots      []SlotEntry
+	// Sightings answer browser.expect, in its order.
+	Sightings []Sighting
+}
+
+// StayedUp reports whether the page started, and let the visit finish.
+func (p *Page) StayedUp() bool { return p.Mounted && p.Unfinished == nil }
+
+// Client returns the named client, which is zero if the page does not list it.
+func (p *Page) Client(name string) Client {
+	if i := slices.IndexFunc(p.Clients, func(c Client) bool { return c.Name == name }); i >= 0 {
+		return p.Clients[i]
+	}
+	return Client{}
+}
+
+// Client is the browser half of one package.
+type Client struct {
+	Name string
+	// Script is the URL path of its bundle.
+	Script   string
+	State    State
+	WaitsFor []string
+	// Registered lists the ids that its bundle gave to the module loader.
+	Registered []string
+	// Unregistered and NoPlugin are the page's own complaints about it.
+	Unregistered, NoPlugin bool
+}
+
+// ClientFailure is an error that the page's loader caught.
+type ClientFailure struct {
+	Owner string
+	Phase Phase
+	Error Thrown
+}
+
+// Phase is the part of a client that threw: "factory", "apply" or InChild.
+type Phase string
+
+// InChild is a ctx.inject callback or a nested plugin.
+const InChild Phase = "child"
+
+// Thrown is a JavaScript error in the page.
+type Thrown struct {
+	Message string
+	// Stack is as the browser gives it. Frames are its lines in clients, innermost first, each with its package as the path.
+	Stack  string
+	Frames []Frame
+	// Taken is the name that the error says is in use.
+	Taken string
+	// ModuleSyntax marks a module that was run as a classic script, and Offline a request that got no answer.
+	ModuleSyntax, Offline bool
+	// Remedy is set for an error that authors often meet.
+	Remedy string
+}
+
+// SlotEntry is a component in a slot. The host's own are listed only when they crashed.
+type SlotEntry struct {
+	Name, ID, Owner string
+	Rendered        bool
+	Crash           *Thrown
+	// Unopened marks a slot of the subject's that is, or lies in, a section or a tab that the visit could not open.
+	Unopened bool
+}
+
+func (s SlotEntry) String() string {
+	if s.ID == "" {
+		return s.Name
+	}
+	return fmt.Sprintf("%s (%s)", s.Name, s.ID)
+}
+
+// Sighting answers one entry of browser.expect.
+type Sighting struct {
+	Seen bool
+	// Problem is the browser's complaint about the selector.
+	Problem string
+}
+
+// Unfinished says where a visit stopped.
+type Unfinished struct {
+	// Step completes "while ...".
+	Step  string
+	Limit scenario.Milliseconds
+	// Crashed means that the page's process died, most likely for want of memory.
+	Crashed bool
+	// Busy has the stack of the script that held the main thread.
+	Busy *Thrown
+	// Loads counts the page's loads; more than one means that it reloaded or left.
+	Loads int
+}

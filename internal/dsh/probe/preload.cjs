@@ -1,0 +1,10 @@
+// preload.js for a host that is a single executable. Such a one obeys only --require in NODE_OPTIONS, which cannot await,
+// and its modules exist only once it runs, so none is loaded ahead.
+if (require('node:worker_threads').isMainThread) {
+  delete process.env.NODE_OPTIONS // it is ours, and children would inherit it
+  const { listen, waitForCommand } = require('./channel.js')
+  const { start, watchProcess } = require('./watch.js')
+  watchProcess()
+  start(waitForCommand('start'))
+  listen()
+}
