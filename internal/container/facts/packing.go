@@ -74,7 +74,7 @@ type PackLack string
 const (
 	// LacksDeclared is a version that a manifest asks for, where nothing shows that it ever existed.
 	LacksDeclared PackLack = "declared-version"
-	// LacksLocked is a version that a lockfile pins, and LacksIndirect one that another package, or the choice of manager, asks for.
+	// LacksLocked is a version that a lockfile pins, and LacksIndirect one that another package or a later version vouches for.
 	LacksLocked   PackLack = "locked-version"
 	LacksIndirect PackLack = "indirect-version"
 	LacksProgram  PackLack = "program"

@@ -78,6 +78,8 @@ func (r *fakeRunner) Run(_ context.Context, command process.Command) (process.Ou
 		files{does.writes: ""}.writeTo(r.t, command.Dir)
 	}
 	switch {
+	case line == "npm view a versions --json":
+		return process.Outcome{Stdout: `["1.0.0-rc.1", "7.0.0"]`}, nil
 	case line == "node --version":
 		return process.Outcome{Stdout: "v26.1.0\n"}, nil
 	case does.prints != "" || does.err != nil:

@@ -39,14 +39,16 @@ var (
 func (j *job) findLack(ctx context.Context, failed *failure, output string) (err error) {
 	program := programMissing.FindStringSubmatch(output)
 	outside := j.project.linksOutside(j.root)
-	// A script's own output may quote a 404 that has nothing to do with the registry.
-	missing := slices.DeleteFunc(MissingSpecs(output), func(string) bool { return failed.Step != facts.RestoreDeps && !saysInstallFailed.MatchString(output) })
+	var missing []string
+	if failed.Step == facts.RestoreDeps || saysInstallFailed.MatchString(output) { // a script may quote a 404 of any server
+		missing = MissingSpecs(output)
+	}
 	switch {
 	case j.wantedGit():
 		failed.Lack, failed.Lacked = facts.LacksProgram, []string{"git"}
 		j.pkg.Packing.Needs = wire.GitLayer
 	case len(missing) > 0:
-		failed.Lack, failed.Lacked = j.sortMissing(ctx, missing)
+		failed.Lack, failed.Lacked, err = j.sortMissing(ctx, missing)
 	case program != nil || needsToolchain.MatchString(output) && slices.Contains(j.Obtainable, wire.Toolchain):
 		name := "make"
 		if program != nil {
@@ -71,7 +73,7 @@ func (j *job) findLack(ctx context.Context, failed *failure, output string) (err
 var saysInstallFailed = regexp.MustCompile(`npm (error|ERR!) code E(404|TARGET)|ERR_PNPM_|Server answered with HTTP 404`)
 
 // sortMissing says what shows that the missing versions exist. An install names only the first that it meets, so the other pins are looked up.
-func (j *job) sortMissing(ctx context.Context, specs []string) (facts.PackLack, []string) {
+func (j *job) sortMissing(ctx context.Context, specs []string) (facts.PackLack, []string, error) {
 	locked, declared := j.project.locked(), j.project.declared()
 	lack := facts.LacksIndirect
 	for _, spec := range specs {
@@ -80,11 +82,13 @@ func (j *job) sortMissing(ctx context.Context, specs []string) (facts.PackLack, 
 		case slices.ContainsFunc(locked[name], func(version string) bool { return wanted == "" || inRange(version, wanted) }):
 			lack = facts.LacksLocked
 		case isDirect && (wanted == "" || wanted == direct):
-			return facts.LacksDeclared, []string{name + "@" + direct}
+			if listed, err := j.listsFrom(ctx, name, direct); !listed {
+				return facts.LacksDeclared, []string{name + "@" + direct}, err
+			}
 		}
 	}
 	if lack != facts.LacksLocked {
-		return lack, specs
+		return lack, specs, nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.project.plugin.AllDependencies())) {
 		for _, version := range locked[name] {
@@ -94,7 +98,22 @@ func (j *job) sortMissing(ctx context.Context, specs []string) (facts.PackLack, 
 		}
 	}
 	slices.Sort(specs)
-	return lack, slices.Compact(specs)
+	return lack, slices.Compact(specs), nil
+}
+
+var lowestVersion = regexp.MustCompile(versionPart + `|\d+(\.\d+)?`)
+
+// listsFrom reports whether the registry names the lowest version of a range, or a later one. Mirrors often keep only some.
+func (j *job) listsFrom(ctx context.Context, name, wanted string) (bool, error) {
+	lowest, err := semver.NewVersion(lowestVersion.FindString(wanted))
+	if err != nil {
+		return false, nil
+	}
+	outcome, err := j.run(ctx, "versions", j.area, npm, "view", name, "versions", "--json")
+	return outcome.OK() && slices.ContainsFunc(lowestVersion.FindAllString(outcome.Stdout, -1), func(text string) bool {
+		version, err := semver.NewVersion(text)
+		return err == nil && !version.LessThan(lowest)
+	}), err
 }
 
 // checkNode blames the image's Node where the output does, or where the project declares that it is built on another.

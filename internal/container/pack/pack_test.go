@@ -38,6 +38,7 @@ func TestPack_FollowsTheRelease(t *testing.T) {
 		notFound = "npm error 404 Not Found - GET http://gateway.test/a/-/a-99.0.0.tgz - Not found"
 		npmCI    = "npm ci --include=dev"
 		unlocked = "npm install --include=dev --no-save"
+		view     = "; npm view a versions --json"
 		frozen   = "pnpm install --frozen-lockfile"
 	)
 	type effects = map[string]effect
@@ -91,8 +92,12 @@ func TestPack_FollowsTheRelease(t *testing.T) {
 			tree: files{"package.json": plugin(`"scripts": {"prepack": "stamp"}`, dev), "package-lock.json": npmLock, entry: ""}, effects: effects{npmCI: {prints: notFound}},
 			ran: npmCI, outcome: "stop: restore locked-version a@99.0.0 b@99.0.1",
 		},
-		"a range that nothing meets": {tree: files{"package.json": plugin(build, dev)}, effects: effects{unlocked: {prints: "No matching version found for a@^99.0.0."}}, ran: unlocked + "; " + unlocked + " --legacy-peer-deps", outcome: "stop: restore declared-version a@^99.0.0"},
+		"a range that nothing meets": {tree: files{"package.json": plugin(build, dev)}, effects: effects{unlocked: {prints: "No matching version found for a@^99.0.0."}}, ran: unlocked + view + "; " + unlocked + " --legacy-peer-deps" + view, outcome: "stop: restore declared-version a@^99.0.0"},
 		"another package's range":    {tree: files{"package.json": plugin(build, dev)}, effects: effects{unlocked: {prints: "No matching version found for c@2."}}, ran: unlocked + "; " + unlocked + " --legacy-peer-deps", outcome: "stop: restore indirect-version c@2"},
+		"a version that a mirror dropped": {
+			tree: files{"package.json": plugin(build, `"devDependencies": {"a": "6.0.0"}`)}, effects: effects{unlocked: {prints: "No matching version found for a@6.0.0."}},
+			ran: unlocked + view + "; " + unlocked + " --legacy-peer-deps" + view, outcome: "stop: restore indirect-version a@6.0.0",
+		},
 		"two lockfiles":              {tree: files{"package.json": plugin(build, dev), "package-lock.json": "{}", "pnpm-lock.yaml": ""}, effects: effects{frozen: {prints: "ERR_PNPM_OUTDATED_LOCKFILE"}}, ran: frozen + "; " + npmCI + "; npm run build; npm pack"},
 		"a stale lockfile":           {tree: files{"package.json": plugin(build, dev), "pnpm-lock.yaml": ""}, effects: effects{frozen: {prints: "ERR_PNPM_OUTDATED_LOCKFILE"}}, ran: frozen + "; pnpm install --no-frozen-lockfile; pnpm run build; npm pack", outcome: "stale: pnpm-lock.yaml"},
 		"another manager's lockfile": {tree: files{"package.json": plugin(build, dev, `"packageManager": "pnpm@9.0.0"`), "package-lock.json": "{}"}, ran: "pnpm install --no-frozen-lockfile; pnpm run build; npm pack", outcome: "stale: package-lock.json"},

@@ -84,7 +84,7 @@ func (j *job) mayGiveUp(plugin *member, failed *failure) bool {
 		return false
 	case plugin.Scripts["prepack"] != "" && !plugin.Builds("prepack"): // there is no telling what it would have done
 		return false
-	case failed.Excused():
+	case failed.Lack != "":
 		return true
 	}
 	// What `npm pack` itself runs has to work, and so has a build whose last output is out of date.

@@ -9,7 +9,7 @@ var (
 		"The package registry failed, stalled, refused the credentials or served wrong bytes, after retries.",
 		"Check the registry, token, proxy and CA settings in your environment and user npmrc, then run again.")
 	RegistryIncomplete = blocking("package.registry-incomplete", KindInfrastructure,
-		"The build needs a version that the lockfile pins, or that another package asks for, and the registry does not serve it.",
+		"The registry does not serve a version that the build needs, though a lockfile, another package or a later version shows that it exists.",
 		"Use a registry that serves it; or pack the plugin yourself, and test the tarball.")
 	BuildUnavailable = blocking("package.build-unavailable", KindInfrastructure,
 		"The build needs a program, a server, a Node version, Git history or files that the container does not have.",
