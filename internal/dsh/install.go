@@ -34,6 +34,9 @@ const PnpmVersion = "12.31.0"
 // Recipe changes whenever Install would lay the same host out differently, which retires cached hosts.
 const Recipe = "3"
 
+// binDir is where the dsh command is, in a toolkit's host folder.
+const binDir = "node_modules/.bin"
+
 var (
 	forDevelopers     = regexp.MustCompile(`\.([cm]?ts|([cm]?[jt]s|css)\.map|md|pdb)$`)
 	undatedPackage    = regexp.MustCompile(`The metadata of (\S+) (?:is missing the "time" field|has no publish time)`)
@@ -42,29 +45,31 @@ var (
 
 // BinDirs returns the directories of a toolkit that belong on the PATH.
 func BinDirs(toolkit string) []string {
-	return []string{filepath.Join(toolkit, "pnpm", "bin"), filepath.Join(toolkit, "host", "node_modules", ".bin")}
+	return []string{filepath.Join(toolkit, "pnpm", "bin"), filepath.Join(toolkit, "host", binDir)}
+}
+
+// installer puts one host into a toolkit's host folder.
+type installer struct {
+	runner process.Runner
+	env    []string
+	dir    string
+	spec   wire.HostSpec
+	info   *wire.HostInfo
 }
 
 // Install puts pnpm and the host into the toolkit directory. Its links are relative, so it can be moved.
-func Install(ctx context.Context, runner process.Runner, download pack.Download, env []string, toolkit string, spec wire.HostSpec) (*wire.HostInfo, error) {
-	dir := filepath.Join(toolkit, "host")
-	// By default pnpm passes over what is less than a day old, which would give a new host its previous release's dependencies.
-	settings := "dangerouslyAllowAllBuilds: true\nminimumReleaseAge: 0\n"
-	if spec.AsOfRelease {
-		// The host's packages depend on each other by caret ranges, and today's newest may not fit an old release.
-		settings += "resolutionMode: time-based\n"
-	}
-	if err := writeFiles(dir, map[string]string{"package.json": `{"private": true}`, "pnpm-workspace.yaml": settings}); err != nil {
+func Install(ctx context.Context, runner process.Runner, download pack.Download, upload func() (io.ReadCloser, error),
+	env []string, toolkit string, spec wire.HostSpec,
+) (*wire.HostInfo, error) {
+	info := &wire.HostInfo{Pnpm: PnpmVersion}
+	i := &installer{runner: runner, env: env, dir: filepath.Join(toolkit, "host"), spec: spec, info: info}
+	if err := writeFiles(i.dir, map[string]string{"package.json": `{"private": true}`}); err != nil {
 		return nil, err
 	}
-	run := func(step string, argv ...string) (process.Outcome, error) {
-		return runner.Run(ctx, process.Command{Step: step, Argv: argv, Dir: dir, Env: env})
-	}
-	node, err := run("node", "node", "--print", "[process.versions.node, process.platform, process.arch].join(' ')")
+	node, err := i.run(ctx, "node", "node", "--print", "[process.versions.node, process.platform, process.arch].join(' ')")
 	if err != nil {
 		return nil, report.EngineUnavailable.Errorf("Node does not run: %v.", err).WithFix("Use a base image, or for the local runner a PATH, with Node 26.")
 	}
-	info := &wire.HostInfo{Pnpm: PnpmVersion}
 	if _, err := fmt.Sscan(node.Stdout, &info.Node, &info.Platform, &info.Arch); err != nil {
 		return nil, fmt.Errorf("read Node's version: %w", err)
 	}
@@ -74,21 +79,57 @@ func Install(ctx context.Context, runner process.Runner, download pack.Download,
 	if err := installCorepack(ctx, download, toolkit); err != nil {
 		return nil, err
 	}
-	outcome, err := run("install-dsh", "pnpm", "add", "--save-exact", PackageName+"@"+spec.Version)
+	if spec.Form == wire.HostRelease {
+		return info, i.fromRegistry(ctx)
+	}
+	build, err := upload()
 	if err != nil {
 		return nil, err
 	}
+	defer build.Close()
+	if spec.Form == wire.HostWheel {
+		return info, i.fromWheel(ctx, build)
+	}
+	return info, i.fromTarballs(ctx, build)
+}
+
+func (i *installer) run(ctx context.Context, step string, argv ...string) (process.Outcome, error) {
+	return i.runner.Run(ctx, process.Command{Step: step, Argv: argv, Dir: i.dir, Env: i.env})
+}
+
+func (i *installer) broken(format string, args ...any) report.Finding {
+	return report.HostBroken.Errorf("DSH %s does not install: %s.", i.spec.Name, fmt.Sprintf(format, args...)).
+		WithFix("This is not the plugin's fault. Test on another host with --dsh.")
+}
+
+func (i *installer) fromRegistry(ctx context.Context) error {
+	i.info.Version = i.spec.Name
+	if !i.spec.AsOfRelease {
+		_, err := i.addHost(ctx, i.info.Version, "")
+		return err
+	}
+	// The host's packages depend on each other by caret ranges, and today's newest may not fit an old release.
+	printed, err := i.addHost(ctx, i.info.Version, "resolutionMode: time-based\n")
+	i.info.Undated = undated(i.info.Lock, printed)
+	return err
+}
+
+// addHost has pnpm install the host's package, and returns what pnpm printed.
+func (i *installer) addHost(ctx context.Context, wanted, settings string) (string, error) {
+	// By default pnpm passes over what is less than a day old, which would give a new host its previous release's dependencies.
+	settings = "dangerouslyAllowAllBuilds: true\nminimumReleaseAge: 0\n" + settings
+	if err := writeFiles(i.dir, map[string]string{"pnpm-workspace.yaml": settings}); err != nil {
+		return "", err
+	}
+	outcome, err := i.run(ctx, "install-dsh", "pnpm", "add", "--save-exact", PackageName+"@"+wanted)
+	if err != nil {
+		return "", err
+	}
 	if !outcome.OK() {
-		return nil, report.HostBroken.Errorf("DSH %s does not install: %s.", spec.Version, pnpmCause(outcome.Stderr)).
+		return "", i.broken("%s", pnpmCause(outcome.Stderr)).
 			WithFix("This is not the plugin's fault. Test on another version with --dsh, or use a registry that serves all of this one.")
 	}
-	if err := readLock(filepath.Join(dir, "pnpm-lock.yaml"), spec.Version, info); err != nil {
-		return nil, err
-	}
-	if spec.AsOfRelease {
-		info.Undated = undated(info.Lock, outcome.Stdout)
-	}
-	return info, nil
+	return outcome.Stdout, readLock(filepath.Join(i.dir, "pnpm-lock.yaml"), i.info.Version, i.info)
 }
 
 // undated names the packages whose release dates the registry did not give, even in the full metadata that pnpm asks for.
@@ -145,7 +186,7 @@ func readLock(path, version string, info *wire.HostInfo) error {
 	for _, match := range lockedHostPackage.FindAllStringSubmatch(info.Lock, -1) {
 		if match[1] == PackageName {
 			info.Integrity = strings.TrimSpace(match[3])
-		} else if match[2] != version {
+		} else if match[2] != version && !strings.HasPrefix(match[2], "file:") {
 			info.Foreign[match[2]]++
 		}
 	}

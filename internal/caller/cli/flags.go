@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,7 +66,7 @@ func (m *machineFlags) add(cmd *cobra.Command) {
 func (f *runFlags) add(cmd *cobra.Command) {
 	set := cmd.Flags()
 	f.set, set.SortFlags = set, false
-	set.StringArrayVar(&f.hosts, "dsh", nil, "an exact host `VERSION`, or latest; repeat it for a matrix (default: the newest working release that the peer ranges allow)")
+	set.StringArrayVar(&f.hosts, "dsh", nil, "the `HOST`: an npm version, latest, pypi:VERSION, pypi:latest, or the path of a wheel or of a folder of tarballs; repeat it for a matrix (default: the newest working release that the peer ranges allow)")
 	set.Func("node", "a `MAJOR` version of Node: 22, 24 or 26; repeat it for a matrix (default: the newest that engines.node allows)", f.addNodes)
 	set.StringVar(&f.config, "config", "", "the scenario `FILE` (default: dsh-testkit.yaml, here or in the source directory; needed where both have one)")
 	set.StringVar(&f.build, "build", "", "the package `SCRIPT` to run before packing, or none to run neither prepublishOnly nor build")
@@ -178,11 +179,14 @@ func (f *runFlags) plan() (*controller.Plan, error) {
 			problems = append(problems, fmt.Errorf("--shard is %q, and must be I/N with I from 1 to N and N at most %d, such as 2/3", f.shard, maxShards))
 		}
 	}
+	if hosts := published(f.hosts); len(hosts) > 0 {
+		problems = append(problems, scenario.CheckFlag("--dsh", "dsh.version", anyOf(hosts)))
+	}
 	for _, flag := range []struct {
 		name, key string
 		value     any
 	}{
-		{"dsh", "dsh.version", anyOf(unique(f.hosts))}, {"node", "node", anyOf(f.nodes)}, {"sandbox", "sandbox", anyOf(f.sandbox)},
+		{"node", "node", anyOf(f.nodes)}, {"sandbox", "sandbox", anyOf(f.sandbox)},
 		{"suite", "suite", f.suite}, {"profile", "profile", f.profile}, {"build", "subject.build", f.build},
 	} {
 		if f.set.Changed(flag.name) {
@@ -190,6 +194,14 @@ func (f *runFlags) plan() (*controller.Plan, error) {
 		}
 	}
 	return plan, errors.Join(problems...)
+}
+
+// published leaves out the hosts that are builds on this machine, since the scenario's rules do not admit those.
+func published(hosts []string) []string {
+	return slices.DeleteFunc(unique(hosts), func(host string) bool {
+		_, err := os.Stat(host)
+		return controller.HostName(host).IsPath() && (err == nil || strings.ContainsAny(host, `/\`) || strings.HasSuffix(host, ".whl"))
+	})
 }
 
 func anyOf[T any](items []T) []any {

@@ -65,12 +65,7 @@ func (c *Controller) CacheKey(plan *Plan) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		versions := slices.Clone(p.Scenario.DSH.Version)
-		if at := slices.Index(versions, latest); at >= 0 {
-			versions[at], err = c.anyBase().exactHost(latest)
-		} else if len(versions) == 0 {
-			versions, err = c.suitableHosts(p.Subject.Manifest)
-		}
+		versions, err := c.hostsToPrepare(p)
 		if err != nil {
 			return "", err
 		}
@@ -78,4 +73,25 @@ func (c *Controller) CacheKey(plan *Plan) (string, error) {
 	}
 	platform, err := c.anyBase().platform()
 	return cache.Key("dsh-testkit", platform.WorkerDigest, facts), err
+}
+
+// hostsToPrepare identifies the hosts that Prepare may install for a plugin.
+func (c *Controller) hostsToPrepare(p *Plugin) (hosts []string, err error) {
+	if len(p.Scenario.DSH.Version) == 0 {
+		return c.suitableHosts(p.Subject.Manifest)
+	}
+	for _, wanted := range p.Scenario.DSH.Version {
+		name := HostName(wanted)
+		if strings.TrimPrefix(wanted, pypiPrefix) == latest {
+			if name, err = c.anyBase().exactHost(name); err != nil {
+				return nil, err
+			}
+		}
+		identity, err := hostIdentity(name)
+		if err != nil {
+			return nil, Invalid(err)
+		}
+		hosts = append(hosts, identity)
+	}
+	return hosts, nil
 }

@@ -104,7 +104,7 @@ func (a *attempt) execute(layers []wire.Layer) (*wire.Result, error) {
 	}
 	lifecycle := &wire.Lifecycle{
 		Scenario: p.Scenario, ScenarioFile: p.ScenarioFile, ScenarioLines: p.ScenarioLines,
-		Case: a.Case, HostVersion: a.leg.DSH, Sandbox: a.leg.askedSandbox, Canary: a.canary,
+		Case: a.Case, Sandbox: a.leg.askedSandbox, Canary: a.canary,
 	}
 	uploads, err := a.openSources(lifecycle)
 	if err != nil {
@@ -120,6 +120,7 @@ func (a *attempt) execute(layers []wire.Layer) (*wire.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	lifecycle.HostVersion = s.host.Host.Version
 	lifecycle.Control, lifecycle.Layers, lifecycle.Missing, a.lacksLayer = s.control, s.layers, s.missing, len(s.missing) > 0
 	limits := p.Scenario.Timeouts
 	j := &job{
@@ -170,6 +171,7 @@ func (a *attempt) describeHost(host *wire.HostInfo) {
 	}
 	env := &a.report.Environment
 	env.Node, env.Pnpm, env.Platform, env.Arch = host.Node, host.Pnpm, host.Platform, host.Arch
+	a.report.DSH.Version = host.Version
 	a.report.DSH.LockDigest = report.Digest([]byte(host.Lock))
 	if host.Integrity != "" {
 		a.report.DSH.Integrity = &host.Integrity

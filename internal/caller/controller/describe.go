@@ -26,7 +26,7 @@ func (r *run) newReport(l *leg, started time.Time) (*report.Report, []byte) {
 	made := &report.Report{
 		SchemaVersion: report.SchemaVersion, RunID: rundir.NewRunID(started), StartedAt: started.UTC(), TestkitVersion: r.Version,
 		Subject: report.Subject{Input: p.Label, Kind: wire.Directory},
-		DSH:     report.Host{Version: l.DSH, Resolution: string(r.HostResolution)},
+		DSH:     r.describeName(HostName(l.DSH)),
 		Scenario: report.Scenario{
 			Name: s.Name, Suite: s.Suite, SchemaVersion: s.SchemaVersion, Profile: s.Profile, Digest: report.Digest(scenarioJSON),
 			Case: r.Case, SwitchedOff: s.SwitchedOff(), Allowed: s.Allowed(),
@@ -51,6 +51,14 @@ func (r *run) newReport(l *leg, started time.Time) (*report.Report, []byte) {
 		}
 	}
 	return made, scenarioJSON
+}
+
+// describeName says what is known of a host before it is installed.
+func (r *run) describeName(name HostName) report.Host {
+	if name == "" || name.Form() == wire.HostRelease {
+		return report.Host{Version: string(name), Resolution: string(r.HostResolution)}
+	}
+	return report.Host{Version: string(name), Source: string(name)}
 }
 
 // storedScenario is sanitised like all evidence, since an author may have put a secret in it after all.

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/org/dsh-testkit/internal/caller/registry/registrytest"
 	"github.com/org/dsh-testkit/internal/caller/runner"
 	"github.com/org/dsh-testkit/internal/caller/source"
@@ -166,7 +168,7 @@ func (w *fakeWorker) serve() {
 func (w *fakeWorker) jobName() string {
 	switch job := w.Job; {
 	case job.InstallHost != nil:
-		return fmt.Sprintf("host %s on %d", job.InstallHost.Version, w.node)
+		return fmt.Sprintf("host %s on %d", job.InstallHost.Name, w.node)
 	case w.hasPlugin():
 		return strings.TrimSpace(fmt.Sprintf("plugin on %d %s", w.node, job.Lifecycle.Sandbox))
 	case job.Lifecycle != nil:
@@ -179,11 +181,15 @@ func (w *fakeWorker) succeed() *wire.Result {
 	if w.Job.Lifecycle != nil {
 		return w.finish()
 	}
+	version := ""
+	if spec := w.Job.InstallHost; spec != nil {
+		version = cmp.Or(HostName(spec.Name).Version(), semver.MustParse(newestHost)).String()
+	}
 	if tar, err := w.Layer(); err == nil {
 		_, _ = io.WriteString(tar, w.jobName())
 		_ = tar.Close()
 	}
-	return &wire.Result{Host: &wire.HostInfo{Node: cmp.Or(w.givenNode, fmt.Sprintf("v%d.20.0", w.node)), Lock: "lock", Foreign: w.foreign, Undated: w.undated}}
+	return &wire.Result{Host: &wire.HostInfo{Version: version, Node: cmp.Or(w.givenNode, fmt.Sprintf("v%d.20.0", w.node)), Lock: "lock", Foreign: w.foreign, Undated: w.undated}}
 }
 
 // passUpTo reports the stages before one as passed, and begins that one.

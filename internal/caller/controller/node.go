@@ -7,6 +7,7 @@ import (
 	"github.com/org/dsh-testkit/internal/shared/manifest"
 	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/scenario"
+	"github.com/org/dsh-testkit/internal/shared/wire"
 )
 
 // nodeIsGiven reports whether the caller's image or machine decides the Node.
@@ -37,9 +38,18 @@ func (c *Controller) chooseNodes(p *Plugin) ([]int, error) {
 	return []int{scenario.DefaultNode}, nil
 }
 
+// hasOwnNode reports whether a host runs plugins on a Node of its own. The image's then serves only to pack and install.
+func hasOwnNode(host string) bool { return HostName(host).Form() == wire.HostWheel }
+
 // checkGivenNode refuses to run on another Node than the one that the author named.
 func (a *attempt) checkGivenNode() error {
 	p, env := a.leg.plugin, a.report.Environment
+	if hasOwnNode(a.leg.DSH) {
+		if len(p.Scenario.Node) == 0 || slices.Contains(p.Scenario.Node, env.NodeMajor()) {
+			return nil
+		}
+		return Invalid(fmt.Errorf("%sNode %d is asked for, and DSH %s has Node %s built in; pass --node %d", p.NodeAt, a.leg.node, a.leg.DSH, env.Node, env.NodeMajor()))
+	}
 	if !a.nodeIsGiven() || len(p.Scenario.Node) == 0 || env.NodeMajor() == a.leg.node {
 		return nil
 	}

@@ -131,7 +131,7 @@ func expand(plan *Plan) []*leg {
 		}
 	}
 	for order, l := range legs {
-		if l.order = order; len(nodes) > 1 {
+		if l.order = order; len(nodes) > 1 && !hasOwnNode(l.DSH) {
 			l.Node = l.node
 		}
 		if cells == 1 && !plan.Batch && plan.Shards == 0 {
@@ -150,7 +150,11 @@ func (p *Plugin) legs() (legs []*leg) {
 		return []*leg{{Leg: report.Leg{Axes: report.Axes{Plugin: p.Label, DSH: known}}, plugin: p, node: orOne(p.nodes, 0)[0]}}
 	}
 	for _, host := range p.hosts {
-		for _, node := range p.nodes {
+		nodes := p.nodes
+		if hasOwnNode(host.Version) {
+			nodes = nodes[:1]
+		}
+		for _, node := range nodes {
 			for _, sandbox := range orOne(p.Scenario.Sandbox, "") {
 				for _, attempt := range attemptNumbers(p.Attempts) {
 					axes := report.Axes{Plugin: p.Label, DSH: host.Version, Sandbox: sandbox, Attempt: attempt}
@@ -165,7 +169,7 @@ func (p *Plugin) legs() (legs []*leg) {
 // matrix repeats this leg alone. A Node that nobody named is chosen again in the same way.
 func (l *leg) matrix() Matrix {
 	m := Matrix{Hosts: strings.Fields(l.DSH), Nodes: l.plugin.Scenario.Node, Sandboxes: strings.Fields(l.askedSandbox)}
-	if len(m.Nodes) > 0 && l.plugin.Err == nil && l.node != 0 {
+	if len(m.Nodes) > 0 && l.plugin.Err == nil && l.node != 0 && !hasOwnNode(l.DSH) {
 		m.Nodes = []int{l.node}
 	}
 	return m

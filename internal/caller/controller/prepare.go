@@ -115,29 +115,8 @@ func (b *base) tarEntry(label, kind string, inputs ...any) (cache.Entry[prepared
 
 func (c *Controller) tarPath(key string) string { return c.cache.Path(cache.Prepared, key+".tar") }
 
-// hostRegistries names where a host and its dependencies come from, since two mirrors may hold different closures.
-func (c *Controller) hostRegistries() []string {
-	return []string{c.settings.RegistryIdentity(dsh.PackageName), c.settings.RegistryIdentity("")}
-}
-
-func (b *base) hostEntry(version string) (cache.Entry[prepared], error) {
-	resolution := "release"
-	if b.HostResolution == AsOfToday {
-		resolution = time.Now().UTC().Format(time.DateOnly)
-	}
-	return b.tarEntry(fmt.Sprintf("DSH %s, resolved as of %s", version, resolution), "host", version, resolution, dsh.PnpmVersion, b.hostRegistries())
-}
-
 func (b *base) layerEntry(layer wire.Layer) (cache.Entry[prepared], error) {
 	return b.tarEntry("the image layer "+string(layer), "layer", wire.Recipes[layer])
-}
-
-func (b *base) host(version string) (prepared, error) {
-	entry, err := b.hostEntry(version)
-	if err != nil {
-		return prepared{}, err
-	}
-	return b.makeTar(entry, "DSH "+version, "installing the host", wire.Job{InstallHost: &wire.HostSpec{Version: version, AsOfRelease: b.HostResolution == AsOfRelease}})
 }
 
 func (b *base) layer(layer wire.Layer) (prepared, error) {
@@ -145,19 +124,20 @@ func (b *base) layer(layer wire.Layer) (prepared, error) {
 	if err != nil {
 		return prepared{}, err
 	}
-	return b.makeTar(entry, "image", "fetching the layer "+string(layer), wire.Job{FetchLayer: layer})
+	return b.makeTar(entry, "image", "fetching the layer "+string(layer), wire.Session{Job: wire.Job{FetchLayer: layer}})
 }
 
-func (b *base) makeTar(entry cache.Entry[prepared], task, doing string, work wire.Job) (prepared, error) {
+func (b *base) makeTar(entry cache.Entry[prepared], task, doing string, session wire.Session) (prepared, error) {
 	return remembered(b.Controller, entry, func() (prepared, bool, error) {
 		b.Progress.Step(task, doing)
 		defer b.Progress.Done(task, "")
 		made, digest := prepared{Key: entry.Key}, sha256.New()
 		err := cache.WriteSealed(b.tarPath(entry.Key), func(file io.Writer) error {
-			result, err := b.prepareJob(&job{session: wire.Session{Job: work, Layer: func(tar io.Reader) error {
+			session.Layer = func(tar io.Reader) error {
 				_, err := io.CopyBuffer(io.MultiWriter(file, digest), tar, make([]byte, 1<<20))
 				return err
-			}}})
+			}
+			result, err := b.prepareJob(&job{session: session})
 			if err == nil {
 				made.Host = result.Host
 			}
@@ -206,7 +186,7 @@ func (b *base) control(version, profile string, image setup) (jsontext.Value, er
 		defer b.Progress.Done("DSH "+version, "")
 		s := scenario.Default()
 		s.Profile, s.Timeouts.Boot = profile, controlBootLimit
-		lifecycle := &wire.Lifecycle{Scenario: s, HostVersion: version, Canary: rand.Text(), Layers: image.layers}
+		lifecycle := &wire.Lifecycle{Scenario: s, HostVersion: image.host.Host.Version, Canary: rand.Text(), Layers: image.layers}
 		result, err := b.prepareJob(&job{spec: spec, session: wire.Session{Job: wire.Job{Lifecycle: lifecycle}}})
 		if failure, ok := errors.AsType[preparationError](err); ok {
 			if finding, ok := errors.AsType[report.Finding](err); ok && finding.Code.Entry().Kind.BlamesPlugin() {

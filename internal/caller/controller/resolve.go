@@ -103,7 +103,8 @@ func (c *Controller) chooseHosts(p *Plugin) ([]hostChoice, error) {
 	}
 	var choices []hostChoice
 	for _, wanted := range p.Scenario.DSH.Version {
-		version, err := c.baseFor(p.nodes[0]).exactHost(wanted)
+		name, err := c.baseFor(p.nodes[0]).exactHost(HostName(wanted))
+		version := string(name)
 		if _, invalid := errors.AsType[InvalidError](err); invalid {
 			return nil, Invalid(fmt.Errorf("%s%w", p.VersionAt, err))
 		} else if err != nil {
@@ -114,24 +115,6 @@ func (c *Controller) chooseHosts(p *Plugin) ([]hostChoice, error) {
 		}
 	}
 	return choices, nil
-}
-
-func (b *base) exactHost(wanted string) (string, error) {
-	if wanted == latest {
-		_, tags, err := b.versions(dsh.PackageName)
-		if _, parseErr := semver.StrictNewVersion(tags[latest]); err == nil && parseErr != nil {
-			err = report.RegistryUnavailable.Errorf("The registry has no latest tag for %s.", dsh.PackageName)
-		}
-		return tags[latest], err
-	}
-	entry, err := b.hostEntry(wanted)
-	if err != nil {
-		return "", err
-	}
-	if _, isCached := entry.Peek(b.cache); isCached { // a warm run needs no network
-		return wanted, nil
-	}
-	return wanted, b.checkPublished(dsh.PackageName, wanted)
 }
 
 // suitableHosts lists the releases up to `latest` that the plugin's peer ranges allow, the newest first.

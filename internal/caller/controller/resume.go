@@ -79,7 +79,7 @@ func (r *run) inputsDigest(l *leg) string {
 		return ""
 	}
 	platform, err := r.baseFor(l.node).platform()
-	host, hostErr := r.baseFor(l.node).hostEntry(l.DSH)
+	host, hostErr := r.baseFor(l.node).hostEntry(HostName(l.DSH))
 	if errors.Join(err, hostErr) != nil {
 		return ""
 	}

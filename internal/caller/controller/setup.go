@@ -61,7 +61,7 @@ func (b *base) trySetup(version, profile string, wanted []wire.Layer) (s setup, 
 			fetching.Go(func() { _, _ = b.layer(layer) }) // while the host installs; addLayer gets the same result
 		}
 	}
-	if s.host, err = b.host(version); err != nil {
+	if s.host, err = b.host(HostName(version)); err != nil {
 		return s, err
 	}
 	// Of the layers only the browser changes what the control does.

@@ -24,6 +24,8 @@ type Platform struct {
 	Name string
 	// Image is the base image's name, and Identity all about the platform that a prepared host depends on.
 	Image, Identity string
+	// Arch is the workers' architecture, as Go names it.
+	Arch string
 	// WorkerDigest identifies the worker's binary.
 	WorkerDigest string
 	Isolated     bool

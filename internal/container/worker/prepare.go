@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -19,7 +20,8 @@ import (
 // prepareHost installs the host and streams it out as a tar that unpacks to wire.ToolkitDir.
 func (e *environment) prepareHost(ctx context.Context, spec wire.HostSpec) (*wire.HostInfo, error) {
 	e.Toolkit = e.dir("toolkit")
-	info, err := dsh.Install(ctx, e.runner, e.download, e.toolEnv(), e.Toolkit, spec)
+	upload := func() (io.ReadCloser, error) { return e.link.Upload("host") }
+	info, err := dsh.Install(ctx, e.runner, e.download, upload, e.toolEnv(), e.Toolkit, spec)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,9 @@ var (
 	RegistryUnavailable = blocking("registry.unavailable", KindInfrastructure,
 		"The package registry failed, stalled, refused the credentials or served wrong bytes, after retries.",
 		"Check the registry, token, proxy and CA settings in your environment and user npmrc, then run again.")
+	PipMissing = blocking("pip.missing", KindInfrastructure,
+		"A `pypi:` host is downloaded by your own pip, and `pip3` is not on the PATH.",
+		"Install pip, or pass --dsh the path of a wheel.")
 	RegistryIncomplete = blocking("package.registry-incomplete", KindInfrastructure,
 		"The registry does not serve a version that the build needs, though a lockfile, another package or a later version shows that it exists.",
 		"Use a registry that serves it; or pack the plugin yourself, and test the tarball.")

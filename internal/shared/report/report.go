@@ -55,7 +55,8 @@ type Subject struct {
 // Host identifies the DSH installation.
 type Host struct {
 	Version    string  `json:"version" doc:"The exact version."`
-	Integrity  *string `json:"integrity" jsonschema:"nullable" doc:"The registry's integrity string for the host package."`
+	Source     string  `json:"source,omitempty" doc:"What --dsh named, where that is no npm release: pypi:VERSION or a path."`
+	Integrity  *string `json:"integrity" jsonschema:"nullable" doc:"The integrity string of the host's package or wheel."`
 	Resolution string  `json:"resolution,omitempty" jsonschema:"enum=release,enum=latest" doc:"Whether dependencies were resolved as of the release or as of today."`
 	LockDigest string  `json:"lockDigest,omitempty" doc:"sha256: of evidence/host-lock.yaml, which pins the whole closure."`
 }
@@ -79,7 +80,7 @@ type Environment struct {
 	UnsafeLocal bool   `json:"unsafeLocal" doc:"Whether plugin code ran on the caller's machine."`
 	Platform    string `json:"platform" doc:"As Node names it."`
 	Arch        string `json:"arch" doc:"As Node names it."`
-	Node        string `json:"node" doc:"Node's version."`
+	Node        string `json:"node" doc:"The version of the Node that ran the host; a wheel has its own."`
 	Pnpm        string `json:"pnpm" doc:"The version of pnpm behind dsh plugin."`
 	Image       string `json:"image" doc:"The base image; empty for the local runner."`
 	ImageID     string `json:"imageId" doc:"The id of the image that ran, with the host in it."`
@@ -171,7 +172,7 @@ type Attempt struct {
 // Axes place a leg in a matrix or a batch.
 type Axes struct {
 	Plugin  string `json:"plugin,omitempty" doc:"The batch entry."`
-	DSH     string `json:"dsh" doc:"The host version."`
+	DSH     string `json:"dsh" doc:"The host, as --dsh names it."`
 	Node    int    `json:"node,omitzero" doc:"The major version of Node; present when the legs differ in it."`
 	Sandbox string `json:"sandbox,omitempty" doc:"The backend that the leg ran under."`
 	Attempt int    `json:"attempt,omitzero" doc:"From 1; only a shard lists attempts as legs."`

@@ -9,8 +9,8 @@ import (
 	"github.com/org/dsh-testkit/internal/shared/jsonschemas"
 )
 
-// VersionPattern matches what may name a host: an exact version or "latest".
-const VersionPattern = `^(latest|\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?)$`
+// VersionPattern matches what may name a host: an exact version or "latest", of npm or after "pypi:" of the wheel.
+const VersionPattern = `^(latest|\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?|pypi:(latest|\d+\.\d+\.\d+[0-9a-z.]*))$`
 
 // Schema returns the JSON Schema of a scenario file.
 func Schema() *jsonschema.Schema { return jsonschemas.Of(&Scenario{}, "DSH Testkit scenario", true) }

@@ -30,7 +30,7 @@ var compiledSchema = sync.OnceValue(func() *validator.Schema {
 })
 
 var patternMeanings = map[string]string{
-	VersionPattern:     "an exact version such as 0.1.0-rc.8, or latest",
+	VersionPattern:     "an exact version such as 0.1.0-rc.8 or pypi:0.2.1rc2, latest, or pypi:latest",
 	"^[A-Za-z0-9_-]+$": "made of letters, digits, _ and -",
 	"^[A-Z]+$":         "in capitals, such as POST",
 	"^/":               "a path that starts with /",

@@ -31,10 +31,22 @@ type Job struct {
 
 // HostSpec names the host to install.
 type HostSpec struct {
-	Version string
+	// Name is as --dsh gives it, which for a release is its version.
+	Name string
+	Form HostForm
 	// AsOfRelease resolves the closure as of the release's date instead of today.
 	AsOfRelease bool
 }
+
+// HostForm is how a host is packaged. All but a release arrive as the job's only upload.
+type HostForm string
+
+// The forms.
+const (
+	HostRelease  HostForm = "release"
+	HostWheel    HostForm = "wheel"
+	HostTarballs HostForm = "tarballs"
+)
 
 // Lifecycle is one leg.
 type Lifecycle struct {
@@ -114,9 +126,11 @@ type Result struct {
 
 // HostInfo describes an installed host.
 type HostInfo struct {
-	Node, Pnpm, Platform, Arch string
-	Integrity                  string
-	Lock                       string
+	// Version is the one that the host gives itself, and Node that of the Node which runs it.
+	Version, Node        string
+	Pnpm, Platform, Arch string
+	Integrity            string
+	Lock                 string
 	// Foreign counts the closure's DSH packages by version, where that is not the host's.
 	Foreign map[string]int
 	// Undated names the packages that could not be resolved as of the release, since the registry gave no dates for them.

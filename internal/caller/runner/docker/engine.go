@@ -87,7 +87,7 @@ func (r *Runner) Describe(ctx context.Context) (runner.Platform, error) {
 	}
 	r.baseID = base.ID
 	r.workerDigest, err = runner.FileDigest(r.worker)
-	platform.Image, platform.WorkerDigest = name, r.workerDigest
+	platform.Image, platform.Arch, platform.WorkerDigest = name, base.Architecture, r.workerDigest
 	// Under containerd the id is that of the index, which all architectures share.
 	platform.Identity = path.Join(base.ID, base.Architecture, base.Variant)
 	return platform, err

@@ -27,7 +27,7 @@ type Runner struct {
 
 // Describe checks for Node.
 func (r *Runner) Describe(ctx context.Context) (runner.Platform, error) {
-	platform := runner.Platform{Name: "local"}
+	platform := runner.Platform{Name: "local", Arch: runtime.GOARCH}
 	if runtime.GOOS != "linux" {
 		return platform, errors.New("the local runner works only on Linux; use the Docker runner")
 	}
