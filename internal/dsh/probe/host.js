@@ -2,6 +2,7 @@
 import { realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { pathToFileURL } from 'node:url'
+import { intercept } from './origin.js'
 
 const launcher = () => realpathSync(process.argv[1])
 
@@ -16,6 +17,15 @@ export const importFromHost = (name) => import(pathToFileURL(createRequire(launc
  * @param {any} ctx
  */
 export const rootOf = (ctx) => ctx[Symbol.for('cordis.root')] ?? ctx.root
+
+/**
+ * Hands over the root context before each plugin starts. Rows start in any order, so the probe's own may come after a plugin's.
+ * @param {(host: any) => void} use
+ */
+export async function beforeEachPlugin(use) {
+  const { RegistryService } = await importFromHost('@deepseek-ai/cordis')
+  intercept(RegistryService.prototype, 'plugin', (_, proceed, registry) => (use(rootOf(registry.ctx)), proceed()))
+}
 
 /**
  * Newer hosts want a launch token, and say in one of two ways which URL carries it.

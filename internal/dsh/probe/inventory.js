@@ -57,8 +57,12 @@ function claim(kind, name, method) {
 /** @param {any} host */
 const servicesOf = (host) => Reflect.ownKeys(host.reflect.store).map((key) => host.reflect.store[key])
 
+const watchedHosts = new WeakSet()
+
 /** @param {any} host */
 export function watchRegistrations(host) {
+  if (watchedHosts.has(host)) return
+  watchedHosts.add(host)
   const watched = new WeakSet()
   const watchNewServices = () => {
     for (const { name, value } of servicesOf(host)) {

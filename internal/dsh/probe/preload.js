@@ -2,6 +2,8 @@
 // so that the host's own modules can load while the plugin is still being packed and installed.
 import { isMainThread } from 'node:worker_threads'
 import { commands, listen } from './channel.js'
+import { beforeEachPlugin } from './host.js'
+import { watchRegistrations } from './inventory.js'
 import { start, watchProcess } from './watch.js'
 
 if (isMainThread) {
@@ -16,4 +18,5 @@ if (isMainThread) {
     commands.start = async (/** @type {import('./watch.js').Start} */ request) => resolve(start(await loading.then(() => request)))
     listen()
   })
+  await beforeEachPlugin(watchRegistrations).catch(() => {}) // a host that hides Cordis is watched from the row on
 }
