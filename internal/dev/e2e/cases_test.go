@@ -3,73 +3,56 @@
 package e2e
 
 import (
+	"flag"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/dev/cases"
+	"github.com/org/dsh-testkit/internal/dev/replay"
+)
+
+var (
+	record     = flag.Bool("record", false, "store the facts of each case that passes, for the judges' tests")
+	recordings = replay.Recordings(cases.Testdata("recordings"))
+	// saving keeps two cases from writing the same control at once.
+	saving sync.Mutex
 )
 
 func TestCases(t *testing.T) {
-	paths, err := filepath.Glob("testdata/cases/*.txtar")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no cases: %v", err)
-	}
-	for _, path := range paths {
-		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
+	all, err := cases.All()
+	check(t, err)
+	var names []string
+	for _, c := range all {
+		names = append(names, c.Name)
+		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			runCase(t, path)
+			runCase(t, c)
 		})
+	}
+	if *record {
+		t.Cleanup(func() { check(t, recordings.Prune(names)) })
 	}
 }
 
-func runCase(t *testing.T, path string) {
-	archive, err := txtar.ParseFile(path)
-	check(t, err)
+func runCase(t *testing.T, c cases.Case) {
 	root := t.TempDir()
-	check(t, txtar.Write(archive, root))
-	want := map[string][]string{}
-	for line := range strings.Lines(string(archive.Comment)) {
-		if key, value, ok := strings.Cut(strings.TrimSpace(line), ": "); ok {
-			want[key] = append(want[key], value)
-		}
+	check(t, txtar.Write(c.Archive, root))
+	if c.Git {
+		commitAll(t, root)
 	}
-	if want["git"] != nil {
-		shell(t, root, "git", "init", "--quiet")
-		shell(t, root, "git", "add", "--all")
-		shell(t, root, "git", "-c", "user.name=a", "-c", "user.email=a@example.test", "commit", "--quiet", "--message=first")
-	}
-	words := func(key string) []string { return strings.Fields(strings.Join(want[key], " ")) }
-	exit, err := strconv.Atoi(words("exit")[0])
-	check(t, err)
-
-	r := call{dir: filepath.Join(root, "plugin"), args: words("args")}.expect(t, exit).says(want["says"]...)
-	if r.Report == nil {
-		return
-	}
+	r := call{dir: filepath.Join(root, cases.Folder), args: c.Args}.start(t).wait()
 	t.Log(r.terminal)
-	for _, code := range words("code") {
-		if !slices.Contains(r.codes(), report.Code(code)) {
-			t.Errorf("no finding has the code %s", code)
-		}
+	if found := c.Mismatches(r.exit, r.Report, r.terminal); found != nil {
+		t.Fatal(strings.Join(found, "\n"))
 	}
-	for _, finding := range r.Findings {
-		if exit == 0 && !slices.Contains(words("code"), string(finding.Code)) {
-			t.Errorf("a sound plugin has the needless warning %s", finding.Code)
-		}
-	}
-	if at := want["at"]; at != nil && r.Findings[0].Position().String() != at[0] {
-		t.Errorf("the first finding is at %q, want %s", r.Findings[0].Position(), at[0])
-	}
-	if exit == 1 {
-		first := r.Stages[slices.IndexFunc(r.Stages, func(s report.Stage) bool { return s.Status == report.StatusFailed })]
-		if !slices.Contains(words("stage"), string(first.ID)) {
-			t.Errorf("the first failed stage is %s, want one of %s", first.ID, words("stage"))
-		}
+	if *record {
+		saving.Lock()
+		defer saving.Unlock()
+		check(t, recordings.Save(c.Name, r.out, filepath.Dir(root), filepath.Dir(binary)))
 	}
 }
 
