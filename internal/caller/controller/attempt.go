@@ -18,6 +18,7 @@ import (
 	"github.com/org/dsh-testkit/internal/caller/rundir"
 	"github.com/org/dsh-testkit/internal/caller/source"
 	"github.com/org/dsh-testkit/internal/shared/canary"
+	"github.com/org/dsh-testkit/internal/shared/redact"
 	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/scenario"
 	"github.com/org/dsh-testkit/internal/shared/wire"
@@ -74,7 +75,7 @@ func (r *run) attempt(l *leg, task, inputs string) *report.Report {
 
 func (r *run) newStore(dir, planted string) *evidence.Store {
 	secrets := append(r.settings.Secrets(), canary.New(planted).Forms()...)
-	return evidence.NewStore(filepath.Join(r.Dir, dir), evidence.NewSanitizer(secrets...))
+	return evidence.NewStore(filepath.Join(r.Dir, dir), redact.New(secrets...))
 }
 
 func (a *attempt) discardEvidence() error {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/org/dsh-testkit/internal/caller/evidence"
 	"github.com/org/dsh-testkit/internal/caller/rundir"
 	"github.com/org/dsh-testkit/internal/caller/runner"
+	"github.com/org/dsh-testkit/internal/shared/redact"
 	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/scenario"
 	"github.com/org/dsh-testkit/internal/shared/wire"
@@ -66,7 +66,7 @@ func (r *run) storedScenario(s *scenario.Scenario) []byte {
 	// Reports hold the digest of this text, so the escapes are part of the format.
 	text, _ := json.Marshal(s, json.Deterministic(true), jsontext.WithIndent("  "),
 		jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true)) // it came from JSON
-	return []byte(evidence.NewSanitizer(r.settings.Secrets()...).Clean(string(text)) + "\n")
+	return []byte(redact.New(r.settings.Secrets()...).Clean(string(text)) + "\n")
 }
 
 func uncovered(modes map[string]scenario.Mode) map[string]report.Coverage {

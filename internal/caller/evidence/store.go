@@ -1,3 +1,4 @@
+// Package evidence sanitises and bounds everything that a run stores.
 package evidence
 
 import (
@@ -13,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/org/dsh-testkit/internal/shared/redact"
 )
 
 // Limits on what one attempt stores.
@@ -30,7 +33,7 @@ var (
 
 // Store writes one attempt's logs and evidence as bounded regular files. It is safe for concurrent use.
 type Store struct {
-	Sanitizer
+	redact.Redactor
 	dir   string
 	total atomic.Int64
 
@@ -40,13 +43,15 @@ type Store struct {
 }
 
 // NewStore returns a store that writes under dir.
-func NewStore(dir string, sanitizer Sanitizer) *Store {
-	return &Store{Sanitizer: sanitizer, dir: dir, claimed: map[string]bool{}, names: map[string]bool{}}
+func NewStore(dir string, redactor redact.Redactor) *Store {
+	return &Store{Redactor: redactor, dir: dir, claimed: map[string]bool{}, names: map[string]bool{}}
 }
 
 // Save stores what content yields until it ends or breaks, so that a cut stream keeps its evidence.
 func (s *Store) Save(name string, content io.Reader) {
-	if !strings.HasSuffix(name, ".png") {
+	if strings.HasSuffix(name, ".jsonl") {
+		s.save(name, func(file io.Writer) error { return s.cleanJSONLines(file, content) })
+	} else if !strings.HasSuffix(name, ".png") {
 		s.save(name, func(file io.Writer) error { return s.cleanStream(file, content) })
 	} else if data, err := io.ReadAll(io.LimitReader(content, MaxFileBytes+1)); err == nil && len(data) <= MaxFileBytes && bytes.HasPrefix(data, pngMagic) {
 		s.SaveExact(name, data)

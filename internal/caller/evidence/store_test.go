@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,13 +13,30 @@ import (
 	"testing/iotest"
 
 	"pgregory.net/rapid"
+
+	"github.com/org/dsh-testkit/internal/shared/redact"
 )
+
+const secret = "canaryK7QX2M4ZP6RW"
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the same cases on every run, unless the command line says otherwise
+	os.Exit(m.Run())
+}
+
+// noise has line ends and sequences that a write may split.
+var noise = rapid.StringOf(rapid.RuneFrom([]rune("a \r\n\x1b[m世")))
 
 func saveAndRead(t *testing.T, content io.Reader) string {
 	t.Helper()
+	return saveAs(t, "logs/a.log", content)
+}
+
+func saveAs(t *testing.T, name string, content io.Reader) string {
+	t.Helper()
 	dir := t.TempDir()
-	NewStore(dir, NewSanitizer(secret)).Save("logs/a.log", content)
-	text, err := os.ReadFile(filepath.Join(dir, "logs/a.log"))
+	NewStore(dir, redact.New(secret)).Save(name, content)
+	text, err := os.ReadFile(filepath.Join(dir, name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +51,7 @@ func TestSave_SecretSplitAcrossWrites(t *testing.T) {
 			size := rapid.IntRange(1, min(len(rest), len(secret)-1)).Draw(r, "size")
 			writes, rest = append(writes, strings.NewReader(rest[:size])), rest[size:]
 		}
-		if got := saveAndRead(t, io.MultiReader(writes...)); strings.Contains(got, secret) || got != NewSanitizer(secret).Clean(text) {
+		if got := saveAndRead(t, io.MultiReader(writes...)); strings.Contains(got, secret) || got != redact.New(secret).Clean(text) {
 			r.Fatalf("%q is stored as %q", text, got)
 		}
 	})
@@ -56,12 +74,25 @@ func TestSave_EndlessLineIsCutAndDrained(t *testing.T) {
 	}
 }
 
+func TestSave_FactsStayJSON(t *testing.T) {
+	const first, notice = `{"Text":"[redacted]"}` + "\n", `"[cut: this stream reached the limit of 8 MiB]"` + "\n"
+	for name, test := range map[string]struct{ rest, want string }{
+		"cut short": {`{"Text":"` + secret[:12], first},
+		"no JSON":   {"a " + secret + "\n[1]\n", first + "[1]\n"},
+		"too long":  {`"` + strings.Repeat("1", MaxFileBytes) + "\"\n[1]\n", first + notice},
+	} {
+		if got := saveAs(t, "evidence/a.jsonl", strings.NewReader(`{"Text":"`+secret+"\"}\n"+test.rest)); got != test.want {
+			t.Errorf("%s: got %.200q", name, got)
+		}
+	}
+}
+
 func TestSave_Names(t *testing.T) {
 	for name, allowed := range map[string]bool{
 		"logs/boot.stdout.log": true, "evidence/a.json": true, "logs/used": false, "report.json": false, "logs/../a": false, "/logs/a": false,
 		"logs/a/b": false, "logs/a\n": false, "logs/.a": false, "logs/a:b": false,
 	} {
-		store := NewStore(t.TempDir(), Sanitizer{})
+		store := NewStore(t.TempDir(), redact.Redactor{})
 		store.SaveExact("logs/used", nil)
 		store.Save(name, strings.NewReader("x"))
 		if names, err := store.Saved(); (err == nil) != allowed || (len(names) == 2) != allowed {
@@ -71,7 +102,7 @@ func TestSave_Names(t *testing.T) {
 }
 
 func TestSave_OnlyWholePictures(t *testing.T) {
-	store := NewStore(t.TempDir(), Sanitizer{})
+	store := NewStore(t.TempDir(), redact.Redactor{})
 	store.Save("evidence/whole.png", strings.NewReader(string(pngMagic)))
 	store.Save("evidence/text.png", strings.NewReader(secret))
 	store.Save("evidence/cut.png", io.MultiReader(strings.NewReader(string(pngMagic)), iotest.ErrReader(io.ErrUnexpectedEOF)))
@@ -81,7 +112,7 @@ func TestSave_OnlyWholePictures(t *testing.T) {
 }
 
 func TestSaveExact_CountAndTotalAreBounded(t *testing.T) {
-	store := NewStore(t.TempDir(), Sanitizer{})
+	store := NewStore(t.TempDir(), redact.Redactor{})
 	store.total.Store(MaxTotalBytes - 1)
 	store.SaveExact("logs/large", []byte("xx"))
 	for i := range MaxFiles + 1 {

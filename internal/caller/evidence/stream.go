@@ -2,8 +2,10 @@ package evidence
 
 import (
 	"bufio"
+	"encoding/json/jsontext"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/org/dsh-testkit/internal/shared/words"
@@ -15,7 +17,7 @@ const cutNotice = "\n[cut: this stream reached the limit of 8 MiB]\n"
 var cleaning sync.Mutex
 
 // cleanStream copies up to MaxFileBytes. It cleans whole lines, so that a secret which arrives in pieces is still found.
-func (s Sanitizer) cleanStream(file io.Writer, content io.Reader) error {
+func (s *Store) cleanStream(file io.Writer, content io.Reader) error {
 	limited := &io.LimitedReader{R: content, N: MaxFileBytes + 1}
 	lines, out := bufio.NewReader(limited), bufio.NewWriter(file)
 	for room := MaxFileBytes - 2*len(cutNotice); ; {
@@ -25,7 +27,7 @@ func (s Sanitizer) cleanStream(file io.Writer, content io.Reader) error {
 		line = s.Clean(line)
 		cleaning.Unlock()
 		if tooLong || readErr != nil && !errors.Is(readErr, io.EOF) {
-			line = s.withoutEnd(line)
+			line = s.WithoutEnd(line)
 		}
 		tooLong = tooLong || len(line) > room
 		if tooLong {
@@ -33,6 +35,26 @@ func (s Sanitizer) cleanStream(file io.Writer, content io.Reader) error {
 		}
 		room -= len(line)
 		if _, err := out.WriteString(line); err != nil || readErr != nil || tooLong {
+			return out.Flush()
+		}
+	}
+}
+
+// cleanJSONLines copies whole values up to MaxFileBytes, so that the file can be read back. A line that is cut, or is no JSON, is dropped.
+func (s *Store) cleanJSONLines(file io.Writer, content io.Reader) error {
+	notice, _ := jsontext.AppendQuote(nil, strings.TrimSpace(cutNotice)) // it is valid UTF-8
+	limited := &io.LimitedReader{R: content, N: MaxFileBytes + 1}
+	lines, out := bufio.NewReader(limited), bufio.NewWriter(file)
+	for room := MaxFileBytes - 2*len(notice); ; {
+		line, readErr := lines.ReadBytes('\n')
+		cleaning.Lock()
+		line, _ = s.CleanJSON(line)
+		cleaning.Unlock()
+		tooLong := len(line) > room || readErr != nil && limited.N == 0
+		if room -= len(line); tooLong {
+			line = append(notice, '\n')
+		}
+		if _, err := out.Write(line); err != nil || readErr != nil || tooLong {
 			return out.Flush()
 		}
 	}

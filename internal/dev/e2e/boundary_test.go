@@ -4,7 +4,7 @@ package e2e
 
 import (
 	"crypto/rand"
-	"encoding/json"
+	"encoding/json/v2"
 	"fmt"
 	"os"
 	"path/filepath"

@@ -5,18 +5,14 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-)
 
-const (
-	redacted = "[redacted]"
-	// minSecretLength keeps a flag such as "?v=1" from blanking every digit in the evidence.
-	minSecretLength = 8
+	"github.com/org/dsh-testkit/internal/shared/redact"
 )
 
 // entry is the host's address, and the secrets that open it.
 type entry struct {
-	url     *url.URL
-	secrets []string
+	url *url.URL
+	redact.Redactor
 }
 
 func parseEntry(address string) (*entry, error) {
@@ -34,18 +30,7 @@ func parseEntry(address string) (*entry, error) {
 	return e, nil
 }
 
-func (e *entry) addSecret(value string) {
-	if len(value) >= minSecretLength {
-		e.secrets = append(e.secrets, value, url.QueryEscape(value))
-	}
-}
-
-func (e *entry) conceal(text string) string {
-	for _, secret := range e.secrets {
-		text = strings.ReplaceAll(text, secret, redacted)
-	}
-	return text
-}
+func (e *entry) addSecret(value string) { e.Redactor = e.With(value, url.QueryEscape(value)) }
 
 // resolve puts a path and query on the host's origin. Even "//name/" stays a path there.
 func (e *entry) resolve(path string) (*url.URL, error) {

@@ -144,19 +144,19 @@ type exchangeRecord struct {
 
 func record(route scenario.Route, a answer, host *entry) exchangeRecord {
 	r := exchangeRecord{
-		ID: route.ID, Method: route.Method, Path: host.conceal(redactQuery(route.Path)),
+		ID: route.ID, Method: route.Method, Path: host.Address(route.Path),
 		Status: a.status, Bytes: len(a.body), Truncated: a.truncated,
-		ContentType: words.Cut(host.conceal(a.header.Get("Content-Type")), maxMessage),
-		Location:    words.Cut(host.conceal(redactQuery(a.header.Get("Location"))), maxMessage),
+		ContentType: words.Cut(host.Conceal(a.header.Get("Content-Type")), maxMessage),
+		Location:    words.Cut(host.Address(a.header.Get("Location")), maxMessage),
 	}
 	if a.err != nil {
-		r.Error = host.conceal(a.err.Error())
+		r.Error = host.Conceal(a.err.Error())
 	}
 	switch {
 	case a.isJSON:
-		r.Body = bounded(host.redactAt("", a.document), maxRecordedBody)
+		r.Body = bounded(host.Member("", a.document), maxRecordedBody)
 	case len(a.body) > 0:
-		r.Body = words.Cut(host.redactText(string(a.body)), maxRecordedBody)
+		r.Body = words.Cut(host.Pairs(string(a.body)), maxRecordedBody)
 	}
 	return r
 }

@@ -52,7 +52,7 @@ func RequestRoutes(ctx context.Context, entryURL string, routes []scenario.Route
 			IsJSON: answer.isJSON, IsHostPage: answer.isHostPage(), Truncated: answer.truncated, Values: valuesOf(route, answer, host, packageVersion),
 		}
 		if !answer.isJSON {
-			exchange.BodyStart = words.Cut(host.redactText(string(answer.body)), 80)
+			exchange.BodyStart = words.Cut(host.Pairs(string(answer.body)), 80)
 		}
 		answers.Exchanges = append(answers.Exchanges, exchange)
 	}
@@ -71,9 +71,9 @@ func valuesOf(route scenario.Route, answer answer, host *entry, version string) 
 			return strings.ReplaceAll(text, versionVariable, version), ok
 		})
 		got, found := lookUp(answer.document, path)
-		value := facts.JSONValue{Path: path, Found: found, Equal: found && sameJSON(want, got), Want: host.redactAt(path, want)}
+		value := facts.JSONValue{Path: path, Found: found, Equal: found && sameJSON(want, got), Want: host.Member(path, want)}
 		if found {
-			value.Got = bounded(host.redactAt(path, got), maxStack)
+			value.Got = bounded(host.Member(path, got), maxStack)
 		}
 		values = append(values, value)
 	}

@@ -83,7 +83,7 @@ func (b *Browser) Visit(ctx context.Context, r Request) (*Visit, error) {
 	tour.seen.Uncaught, tour.seen.Unanswered = uncaught, slices.Sorted(maps.Keys(t.traffic.abandoned))
 	seen, err := withoutSecrets(tour.seen, host)
 	interpret(&seen)
-	return &Visit{Page: seen, Screenshots: tour.screenshots, Console: []byte(host.conceal(text))}, err
+	return &Visit{Page: seen, Screenshots: tour.screenshots, Console: []byte(host.Conceal(text))}, err
 }
 
 // complete makes the tour, and begins again when the page reloads under it.
@@ -143,6 +143,6 @@ func withoutSecrets(seen facts.Page, host *entry) (facts.Page, error) {
 	if err != nil {
 		return clean, err
 	}
-	err = json.Unmarshal([]byte(host.conceal(string(encoded))), &clean, facts.Encoding)
+	err = json.Unmarshal([]byte(host.Conceal(string(encoded))), &clean, facts.Encoding)
 	return clean, err
 }

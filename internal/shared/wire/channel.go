@@ -1,7 +1,8 @@
 package wire
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -26,13 +27,31 @@ const (
 
 type header struct {
 	Purpose purpose
-	Name    string `json:",omitempty"`
+	Name    string `json:",omitzero"`
 }
 
 const (
 	maxHeaderBytes = 1 << 10
 	maxEventBytes  = 32 << 20
 )
+
+// encoding takes any text, since what a plugin prints need not be UTF-8, and two keys may be the same once that is mended.
+// Nil stays nil, so that both sides hold the same value.
+var encoding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.FormatNilSliceAsNull(true), json.FormatNilMapAsNull(true))
+
+// send writes a value as one line.
+func send(to io.Writer, value any) error {
+	line, err := json.Marshal(value, encoding)
+	if err == nil {
+		_, err = to.Write(append(line, '\n'))
+	}
+	return err
+}
+
+// receive reads one value, and does not wait for the channel to end.
+func receive(from io.Reader, into any) error {
+	return json.UnmarshalDecode(jsontext.NewDecoder(from, encoding), into)
+}
 
 func muxConfig() *yamux.Config {
 	config := yamux.DefaultConfig()
@@ -74,11 +93,11 @@ func readHeader(in io.Reader) (header, error) {
 // readEvents hands each event to handle, and returns the result that ends them.
 func readEvents(in io.Reader, handle func(Event)) (*Result, error) {
 	limited := &io.LimitedReader{R: in}
-	decoder := json.NewDecoder(limited)
+	decoder := jsontext.NewDecoder(limited, encoding)
 	for {
 		limited.N = maxEventBytes
 		var event Event
-		if err := decoder.Decode(&event); err != nil {
+		if err := json.UnmarshalDecode(decoder, &event); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrCut, err)
 		}
 		handle(event)

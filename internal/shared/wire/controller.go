@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -73,7 +72,7 @@ func (s *Session) serveChannel(channel net.Conn, jobSent *atomic.Bool) (*Result,
 	}
 	switch {
 	case h.Purpose == forJob && !jobSent.Swap(true):
-		if err := json.NewEncoder(channel).Encode(s.Job); err != nil {
+		if err := send(channel, s.Job); err != nil {
 			return nil, err
 		}
 		return readEvents(channel, func(event Event) {
@@ -84,7 +83,7 @@ func (s *Session) serveChannel(channel net.Conn, jobSent *atomic.Bool) (*Result,
 	case h.Purpose == forGateway && s.Gateway != nil:
 		s.Gateway.ServeConn(channel)
 	case h.Purpose == forPhase && s.Gateway != nil:
-		return nil, json.NewEncoder(channel).Encode(s.Gateway.Enter(Phase(h.Name)))
+		return nil, send(channel, s.Gateway.Enter(Phase(h.Name)))
 	case h.Purpose == forEvidence && s.Evidence != nil:
 		s.Evidence(h.Name, channel)
 	case h.Purpose == forLayer && s.Layer != nil:

@@ -4,7 +4,7 @@
 package wire
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 
 	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/scenario"
@@ -22,11 +22,11 @@ type Job struct {
 	Env []string
 	CA  []byte
 
-	AskRegistry bool       `json:",omitempty"`
-	TrySandbox  string     `json:",omitempty"`
-	InstallHost *HostSpec  `json:",omitempty"`
-	FetchLayer  Layer      `json:",omitempty"`
-	Lifecycle   *Lifecycle `json:",omitempty"`
+	AskRegistry bool       `json:",omitzero"`
+	TrySandbox  string     `json:",omitzero"`
+	InstallHost *HostSpec  `json:",omitzero"`
+	FetchLayer  Layer      `json:",omitzero"`
+	Lifecycle   *Lifecycle `json:",omitzero"`
 }
 
 // HostSpec names the host to install.
@@ -63,7 +63,7 @@ type Lifecycle struct {
 	UpdateFrom *Source
 	With       []Source
 	// Control is what the control run reported, and is opaque to the controller.
-	Control json.RawMessage `json:",omitempty"`
+	Control jsontext.Value `json:",omitzero"`
 	// Layers are the optional parts that this leg has. Missing says why others cannot be had.
 	Layers  []Layer
 	Missing map[Layer]string
@@ -102,26 +102,26 @@ const (
 // Event is a worker's message about its progress.
 type Event struct {
 	// Begun is the stage that has just started.
-	Begun report.StageID `json:",omitempty"`
+	Begun report.StageID `json:",omitzero"`
 	// Report is the whole result so far, so that a cut stream still leaves one.
-	Report *report.Report `json:",omitempty"`
+	Report *report.Report `json:",omitzero"`
 	// Result ends the job. A stream that ends without one was cut.
-	Result *Result `json:",omitempty"`
+	Result *Result `json:",omitzero"`
 }
 
 // Result is a job's outcome.
 type Result struct {
 	// Failure is why a job other than a lifecycle failed.
-	Failure  *report.Finding `json:",omitempty"`
-	Registry string          `json:",omitempty"`
-	Host     *HostInfo       `json:",omitempty"`
-	Control  json.RawMessage `json:",omitempty"`
+	Failure  *report.Finding `json:",omitzero"`
+	Registry string          `json:",omitzero"`
+	Host     *HostInfo       `json:",omitzero"`
+	Control  jsontext.Value  `json:",omitzero"`
 	// Transient says that a check was unavailable for a reason that may pass, so a control must not be cached.
-	Transient bool `json:",omitempty"`
+	Transient bool `json:",omitzero"`
 	// Needs is an optional part without which the leg could not be judged; the controller runs it again.
-	Needs Layer `json:",omitempty"`
+	Needs Layer `json:",omitzero"`
 	// UsedAllowances are indexes into allow.findings.
-	UsedAllowances []int `json:",omitempty"`
+	UsedAllowances []int `json:",omitzero"`
 }
 
 // HostInfo describes an installed host.

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"flag"
 	"io"
@@ -188,7 +187,7 @@ func TestReadEvents_OnlyAWholeStreamHasAResult(t *testing.T) {
 		events = append(events, Event{Result: &Result{Registry: rapid.String().Draw(t, "result")}})
 		var stream bytes.Buffer
 		for _, event := range events {
-			_ = json.NewEncoder(&stream).Encode(event)
+			_ = send(&stream, event)
 		}
 		whole := bytes.TrimSpace(stream.Bytes())
 		if _, err := readEvents(iotest.OneByteReader(bytes.NewReader(whole)), func(e Event) { got = append(got, e) }); err != nil || !reflect.DeepEqual(got, events) {

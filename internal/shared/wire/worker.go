@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -13,7 +12,7 @@ import (
 type Client struct {
 	Job    Job
 	mux    *yamux.Session
-	events *json.Encoder
+	events io.Writer
 }
 
 // Connect starts the protocol on the stream and receives the job.
@@ -25,13 +24,13 @@ func Connect(stream io.ReadWriteCloser) (*Client, error) {
 	c := &Client{mux: mux}
 	channel, err := c.open(forJob, "")
 	if err == nil {
-		err = json.NewDecoder(channel).Decode(&c.Job)
+		err = receive(channel, &c.Job)
 	}
 	if err != nil {
 		_ = mux.Close()
 		return nil, fmt.Errorf("receive the job: %w", err)
 	}
-	c.events = json.NewEncoder(channel)
+	c.events = channel
 	return c, nil
 }
 
@@ -39,7 +38,7 @@ func Connect(stream io.ReadWriteCloser) (*Client, error) {
 func (c *Client) Gone() <-chan struct{} { return c.mux.CloseChan() }
 
 // Emit sends an event. A failure means that the controller is gone, which Gone reports.
-func (c *Client) Emit(event Event) { _ = c.events.Encode(event) }
+func (c *Client) Emit(event Event) { _ = send(c.events, event) }
 
 // Evidence opens a file in the run directory. Closing it waits until the controller has stored it.
 func (c *Client) Evidence(name string) (io.WriteCloser, error) { return c.openFile(forEvidence, name) }
@@ -61,7 +60,7 @@ func (c *Client) Enter(phase Phase) (Traffic, error) {
 		return traffic, err
 	}
 	defer channel.Close()
-	err = json.NewDecoder(channel).Decode(&traffic)
+	err = receive(channel, &traffic)
 	return traffic, err
 }
 
@@ -70,7 +69,7 @@ func (c *Client) open(p purpose, name string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wholeOrCut{channel}, json.NewEncoder(channel).Encode(header{p, name})
+	return wholeOrCut{channel}, send(channel, header{p, name})
 }
 
 func (c *Client) openFile(p purpose, name string) (io.WriteCloser, error) {

@@ -4,7 +4,7 @@ package action
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"os"
@@ -68,7 +68,7 @@ func (j *job) workflow(uses []inputs) string {
 	text := "name: CI\non: " + j.eventName + "\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n" +
 		"      - run: |\n          cp -R \"$TEST_DIR/workspace/.\" .\n          " + tools + " >\"$TEST_DIR/tools-before\"\n"
 	for i, with := range uses {
-		encoded, err := json.Marshal(with)
+		encoded, err := json.Marshal(with, json.Deterministic(true))
 		must(j.t, err)
 		text += fmt.Sprintf(`      - id: use%[1]d
         if: always()
@@ -151,7 +151,7 @@ func (j *job) run(uses ...inputs) *result {
 	var log strings.Builder
 	for line := range bytes.Lines(out) {
 		var entry logEntry
-		if json.Unmarshal(line, &entry) != nil {
+		if json.Unmarshal(line, &entry, json.MatchCaseInsensitiveNames(true)) != nil {
 			entry.Msg = string(line)
 		}
 		r.entries = append(r.entries, entry)

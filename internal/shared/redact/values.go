@@ -1,4 +1,4 @@
-package evidence
+package redact
 
 import (
 	"reflect"
@@ -10,41 +10,41 @@ import (
 const maxString = 16 << 10
 
 // CleanStrings sanitises and bounds, in place, every string that is reachable from the pointer.
-func (s Sanitizer) CleanStrings(pointer any) { s.cleanValue(reflect.ValueOf(pointer)) }
+func (r Redactor) CleanStrings(pointer any) { r.cleanValue(reflect.ValueOf(pointer)) }
 
-func (s Sanitizer) cleanValue(value reflect.Value) {
+func (r Redactor) cleanValue(value reflect.Value) {
 	switch value.Kind() {
 	case reflect.String:
-		value.SetString(words.Cut(s.Clean(value.String()), maxString))
+		value.SetString(words.Cut(r.Clean(value.String()), maxString))
 	case reflect.Pointer:
-		s.cleanValue(value.Elem())
+		r.cleanValue(value.Elem())
 	case reflect.Interface:
 		if !value.IsNil() {
-			value.Set(s.cleanCopy(value.Elem()))
+			value.Set(r.cleanCopy(value.Elem()))
 		}
 	case reflect.Slice:
 		for i := range value.Len() {
-			s.cleanValue(value.Index(i))
+			r.cleanValue(value.Index(i))
 		}
 	case reflect.Struct:
 		for _, field := range value.Fields() {
 			if field.CanSet() {
-				s.cleanValue(field)
+				r.cleanValue(field)
 			}
 		}
 	case reflect.Map:
 		for _, key := range value.MapKeys() {
-			item := s.cleanCopy(value.MapIndex(key))
+			item := r.cleanCopy(value.MapIndex(key))
 			value.SetMapIndex(key, reflect.Value{})
-			value.SetMapIndex(s.cleanCopy(key), item)
+			value.SetMapIndex(r.cleanCopy(key), item)
 		}
 	default:
 	}
 }
 
-func (s Sanitizer) cleanCopy(value reflect.Value) reflect.Value {
+func (r Redactor) cleanCopy(value reflect.Value) reflect.Value {
 	copied := reflect.New(value.Type()).Elem()
 	copied.Set(value)
-	s.cleanValue(copied)
+	r.cleanValue(copied)
 	return copied
 }

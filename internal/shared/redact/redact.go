@@ -1,5 +1,5 @@
-// Package evidence sanitises and bounds everything that a run stores.
-package evidence
+// Package redact takes secrets and control sequences out of text.
+package redact
 
 import (
 	"regexp"
@@ -8,8 +8,8 @@ import (
 	"unicode"
 )
 
-// Redacted stands in for a secret.
-const Redacted = "[redacted]"
+// Mark stands in for a secret.
+const Mark = "[redacted]"
 
 // Shorter values would match ordinary words.
 const shortestSecret = 6
@@ -17,7 +17,7 @@ const shortestSecret = 6
 var escapeSequence = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(\x07|\x1b\\)?|[ -/]*[0-~])`)
 
 // A shape is a credential that is recognised by its form: the pattern's one group.
-// No group takes a quote or a backslash, so JSON stays JSON.
+// No group takes a quote or a backslash, which may close the string that it stands in.
 type shape struct {
 	hints   []string // lower-case text that a line must hold; far cheaper to look for than the pattern
 	pattern *regexp.Regexp
@@ -38,33 +38,41 @@ var shapes = []shape{
 // placeholder matches what documentation and code put where a credential would go. A finding needs those as they are.
 var placeholder = regexp.MustCompile(`^(<|\$\{|\{\{|\$[A-Z_]+\W*$|process\.env|(undefined|string)\W*$|(?i:your)[_-])`)
 
-// Sanitizer removes known secrets, credentials and control sequences. Its zero value knows no secret.
-type Sanitizer struct{ secrets []string }
+// Redactor removes known secrets, credentials and control sequences. Its zero value knows no secret.
+type Redactor struct{ secrets []string }
 
-// NewSanitizer returns a sanitiser that also redacts the given values.
-func NewSanitizer(secrets ...string) Sanitizer {
-	secrets = slices.Clone(secrets)
+// New returns a redactor that also redacts the given values.
+func New(secrets ...string) Redactor { return Redactor{}.With(secrets...) }
+
+// With returns a redactor that knows more secrets.
+func (r Redactor) With(secrets ...string) Redactor {
+	secrets = slices.Concat(r.secrets, secrets)
 	for i, secret := range secrets {
 		secrets[i] = strings.TrimSpace(StripControls(secret)) // as it will stand in the text
 	}
 	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < shortestSecret })
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	return Sanitizer{secrets}
+	return Redactor{secrets}
 }
 
 // Clean returns valid UTF-8 whose only control characters are newlines and tabs.
 // Controls go first, so that one placed inside a secret cannot hide it.
-func (s Sanitizer) Clean(text string) string {
-	text = StripControls(text)
-	for _, secret := range s.secrets {
-		text = strings.ReplaceAll(text, secret, Redacted)
-	}
+func (r Redactor) Clean(text string) string {
+	text = r.Conceal(StripControls(text))
 	var out strings.Builder
 	out.Grow(len(text))
 	for line := range strings.Lines(text) {
 		out.WriteString(redactShapes(line))
 	}
 	return out.String()
+}
+
+// Conceal replaces the known secrets, and changes nothing else.
+func (r Redactor) Conceal(text string) string {
+	for _, secret := range r.secrets {
+		text = strings.ReplaceAll(text, secret, Mark)
+	}
+	return text
 }
 
 func redactShapes(line string) string {
@@ -82,7 +90,7 @@ func (s shape) redact(line string) string {
 	done := 0
 	for _, match := range s.pattern.FindAllStringSubmatchIndex(line, -1) {
 		if start, end := match[2], match[3]; !placeholder.MatchString(line[start:end]) {
-			out.WriteString(line[done:start] + Redacted)
+			out.WriteString(line[done:start] + Mark)
 			done = end
 		}
 	}
@@ -107,11 +115,11 @@ func StripControls(text string) string {
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
-// withoutEnd shortens an unfinished last line of clean text, whose end may be the first half of a secret.
-func (s Sanitizer) withoutEnd(text string) string {
+// WithoutEnd shortens an unfinished last line of clean text, whose end may be the first half of a secret.
+func (r Redactor) WithoutEnd(text string) string {
 	unsafe := 256 // more than a shape needs before it is recognised
-	if len(s.secrets) > 0 {
-		unsafe = max(unsafe, len(s.secrets[0]))
+	if len(r.secrets) > 0 {
+		unsafe = max(unsafe, len(r.secrets[0]))
 	}
 	return strings.ToValidUTF8(text[:max(len(text)-unsafe, strings.LastIndexByte(text, '\n')+1)], "")
 }
