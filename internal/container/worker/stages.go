@@ -33,6 +33,7 @@ var (
 	assembling  = steps{check(assemble, judge.Assemble)}
 	booting     = steps{check(boot, judge.Boot)}
 	registering = steps{
+		check(nothing, judge.Unchecked).of(facts.OldVersion),
 		check(sandbox, judge.Sandbox).of(facts.Subject),
 		check(registrations, judge.Registrations).of(facts.Subject),
 		check(sessionsAfterUpdate, judge.Sessions).of(facts.Subject),

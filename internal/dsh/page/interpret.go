@@ -20,8 +20,8 @@ var (
 	lastQuotedName = lazyRegexp(`"([^"]+)"[^"]*$`)
 )
 
-// interpret adds to the facts what the page's and the browser's wordings mean.
-func interpret(page *facts.Page) {
+// Interpret adds to the facts what the page's and the browser's wordings mean.
+func Interpret(page *facts.Page) {
 	for i := range page.Clients {
 		client := &page.Clients[i]
 		client.Unregistered = strings.Contains(page.ScreenText, fmt.Sprintf("without registering %q", client.Name))

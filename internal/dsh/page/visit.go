@@ -82,7 +82,7 @@ func (b *Browser) Visit(ctx context.Context, r Request) (*Visit, error) {
 	text, uncaught := t.console.contents()
 	tour.seen.Uncaught, tour.seen.Unanswered = uncaught, slices.Sorted(maps.Keys(t.traffic.abandoned))
 	seen, err := withoutSecrets(tour.seen, host)
-	interpret(&seen)
+	Interpret(&seen)
 	return &Visit{Page: seen, Screenshots: tour.screenshots, Console: []byte(host.Conceal(text))}, err
 }
 
