@@ -14,7 +14,7 @@ import (
 )
 
 // controllersOwn are the codes in headers that the controller adds once the judges are done.
-var controllersOwn = []report.Code{report.AllowanceUnused}
+var controllersOwn = []report.Code{report.AllowanceUnused, report.SandboxUntested}
 
 // TestRecordings holds each case to its header, on the facts that a real run of it recorded.
 func TestRecordings(t *testing.T) {
@@ -39,6 +39,11 @@ func TestRecordings(t *testing.T) {
 				t.Fatal(err)
 			}
 			c.Codes = slices.DeleteFunc(c.Codes, func(code report.Code) bool { return slices.Contains(controllersOwn, code) })
+			for i, id := range report.StageOrder { // a stage that did not run has no facts
+				if i == len(r.Stages) || r.Stages[i].ID != id {
+					r.Stages = slices.Insert(r.Stages, i, report.Stage{ID: id, Status: report.StatusSkipped})
+				}
+			}
 			var terminal strings.Builder
 			if err := render.Terminal(&terminal, r, "out", render.Style{}); err != nil {
 				t.Fatal(err)
