@@ -84,7 +84,11 @@ func (r *run) take(ctx context.Context, s step) judge.Flow {
 func (r *run) noteCircumstances(record *facts.Record, err error) {
 	if live := r.live; live != nil {
 		r.runner.note(live.Logged)
-		err = cmp.Or(flooding(live.Logged), err)
+		if flood := flooding(live.Logged); flood != nil {
+			if err = flood; live.Ended() { // it was killed for that, so how it ended says nothing more
+				record.Seen = nil
+			}
+		}
 	}
 	if err != nil {
 		record.Interruption = interruptionOf(err)

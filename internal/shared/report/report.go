@@ -111,7 +111,7 @@ type Inventory struct {
 	ChangedRows  []string `json:"changedRows" doc:"Ids of the host's rows that its patch changes."`
 	Slots        []Slot   `json:"slots" doc:"Page slots that its browser half fills."`
 	// Confinement decides whether both sandbox backends matter.
-	Confinement *Confinement `json:"confinement,omitempty" doc:"Present when it was seen to run a child in the host's sandbox."`
+	Confinement *Confinement `json:"confinement,omitzero" doc:"Present when it was seen to run a child in the host's sandbox."`
 }
 
 // Confinement describes the plugin's use of the host's sandbox.
