@@ -17,7 +17,12 @@ func TestInstall(t *testing.T) {
 		return fails(facts.InstallFailure{Missing: []facts.MissingPackage{absent}})
 	}
 	depends := func(s *replay.Script) { s.Plugin.Dependencies = map[string]string{"a": "2.0.0"} }
+	stops := func(step facts.PackStep) func(*replay.Script) {
+		return func(s *replay.Script) { s.Plugin.Packing.Stop = &facts.PackFailure{Step: step, Output: "it broke"} }
+	}
 	play(t, map[string]rule{
+		"no source":                          {nil, report.SourceUnavailable, "it broke", stops(facts.FetchSource)},
+		"bad tarball":                        {nil, report.TarballInvalid, "it broke", stops(facts.InspectTarball)},
 		"patch not packed":                   {nil, report.FileNotPacked, "dsh.bundle.patch names other.yml", func(s *replay.Script) { s.Plugin.Bundle.Patches = []string{"other.yml"} }},
 		"another package as the old version": {[]replay.Step{replay.Packed(facts.OldVersion, replay.NewPlugin("other"))}, report.UpdateMismatch, "another package", nil},
 		"its own companion":                  {[]replay.Step{replay.Packed(facts.Companions, replay.NewPlugin("sample"))}, report.CompanionBroken, "under test itself", nil},

@@ -34,7 +34,13 @@ func TestRecordings(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			r, err := attempt.Report(func(pkg *facts.Package, file string) []byte { return c.File(path.Join(pkg.Source.Input, file)) })
+			r, err := attempt.Report(func(pkg *facts.Package, file string) []byte {
+				text := c.File(path.Join(pkg.Source.Input, file))
+				if text == nil && pkg.Packed[file] { // a build made it, so the line that it leads to cannot be found here
+					c.At = ""
+				}
+				return text
+			})
 			if err != nil {
 				t.Fatal(err)
 			}

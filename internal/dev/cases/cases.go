@@ -137,6 +137,9 @@ func (c Case) Mismatches(exit int, r *report.Report, terminal string) (found []s
 			add("a sound plugin has the needless finding %s", finding.Code)
 		}
 	}
+	if c.Exit == report.Failed.ExitCode() && len(r.Findings) > 0 && !slices.Contains(c.Codes, r.Findings[0].Code) {
+		add("the first finding, which should be the root cause, is %s", r.Findings[0].Code)
+	}
 	if c.At != "" && (len(r.Findings) == 0 || r.Findings[0].Position().String() != c.At) {
 		add("the first finding is not at %s", c.At)
 	}

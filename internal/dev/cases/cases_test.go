@@ -42,7 +42,7 @@ func TestMismatches_NameEachKey(t *testing.T) {
 	if got := c.Mismatches(1, right, "it threw"); got != nil {
 		t.Errorf("got %q", got)
 	}
-	if got := c.Mismatches(3, failed(report.Exercise, report.HostCrashed.Errorf("")), ""); len(got) != 5 {
+	if got := c.Mismatches(3, failed(report.Exercise, report.HostCrashed.Errorf("")), ""); len(got) != 6 {
 		t.Errorf("got %q", got)
 	}
 	if got := c.Mismatches(1, nil, "it threw"); !slices.Contains(got, "no finding has the code boot.failed") {
