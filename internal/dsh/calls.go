@@ -27,14 +27,21 @@ func (i *Instance) Call(ctx context.Context, call scenario.Call, direct bool) (f
 
 // call takes a refusal for a fact about the call.
 func (i *Instance) call(ctx context.Context, command string, request any) (facts.Call, error) {
-	answer, err := ask[struct {
-		facts.Call
-		ErrorCode string
-		Warnings  []string
-	}](ctx, i, command, request)
+	answer, err := ask[reportedCall](ctx, i, command, request)
 	if refusal, ok := errors.AsType[facts.Refusal](err); ok {
 		return facts.Call{Refusal: refusal}, nil
 	}
+	return i.callOf(answer), err
+}
+
+// reportedCall is a call as the probe sends it.
+type reportedCall struct {
+	facts.Call
+	ErrorCode string
+	Warnings  []string
+}
+
+func (i *Instance) callOf(answer reportedCall) facts.Call {
 	call := answer.Call
 	call.NoSuchTool, call.OutputRefused = answer.ErrorCode == "UNKNOWN_TOOL", answer.ErrorCode == "INVALID_TOOL_OUTPUT"
 	if call.IsError {
@@ -48,5 +55,5 @@ func (i *Instance) call(ctx context.Context, command string, request any) (facts
 			call.Swallowed = append(call.Swallowed, facts.Swallowed{Event: match[1], Message: i.host.Tidy(strings.TrimSuffix(match[2], "."))})
 		}
 	}
-	return call, err
+	return call
 }

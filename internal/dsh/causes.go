@@ -2,6 +2,7 @@ package dsh
 
 import (
 	"cmp"
+	"net/url"
 	"path"
 	"regexp"
 	"strings"
@@ -38,12 +39,22 @@ var wordings = []struct {
 	{facts.ConfigRefused, regexp.MustCompile(`^invalid config`)},
 	{facts.NoPluginExported, regexp.MustCompile(`invalid plugin, expect function or object with an "apply"`)},
 	{facts.EventUnknown, regexp.MustCompile(`event type "(?<name>.+?)"`)},
+	{facts.ProgramMissing, regexp.MustCompile(`^spawn\w* .+ ENOENT$|(?m): (command )?not found$`)},
+	{facts.Offline, regexp.MustCompile(`^fetch failed$|\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|ECONNRESET)\b|(?i:proxy response|tunneling socket|establish tunnel)`)},
+	{facts.UndefinedName, regexp.MustCompile(`^[\w$]+ is not defined( in ES module scope|$)|^Cannot access '.+' before initialization$`)},
+	{facts.NotCallable, regexp.MustCompile(`^[\w$]+(?:\.[\w$]+)*\.(?<name>[\w$]+) is not a (?:function|constructor)$`)},
+	{facts.EngineError, regexp.MustCompile(`^Cannot (read|set) propert|^Cannot (destructure|convert undefined or null|assign to read only|add property|use 'in' operator)|` +
+		` is not (a function|a constructor|(async )?iterable)\b|^Assignment to constant|^Maximum call stack|^Converting circular|serialize a BigInt`)},
+	{facts.ArgumentUndefined, regexp.MustCompile(`^The ".+" argument must be .* Received (undefined|null)$`)},
 }
 
 var (
 	pendingRow      = regexp.MustCompile(`(?m)^\s*(\S+): pending \(waiting for services?: (.+)\)`)
 	packagePrefix   = regexp.MustCompile(`^(@[^/]+/)?[^/]+`)
 	needsARealModel = regexp.MustCompile(`MISSING_CREDENTIAL|NO_ADAPTER`)
+	// What parsed input lacks when it is of another type than the plugin expects.
+	builtInMethod = regexp.MustCompile(`^(map|flat\w*|filter|forEach|reduce|find\w*|some|every|includes|\w*[iI]ndexOf|join|slice|splice|concat|push|sort|reverse|at|entries|keys|values|` +
+		`trim\w*|split|replace\w*|match\w*|\w+sWith|pad\w+|sub\w+|char\w+|to[A-Z]\w+|get|set|has|localeCompare|normalize|repeat)$`)
 	// Services that only the web bundle provides. This only words a hint.
 	webOnly = regexp.MustCompile(`^(web[A-Z]|client[A-Z]|connection$|apiProxy$|agentPresets$|workspace|storage)`)
 )
@@ -73,7 +84,14 @@ func (h *Host) complete(cause facts.Cause, message, row string) facts.Cause {
 		}
 	case facts.ImportMissing:
 		return h.importCause(cause.Name, strings.TrimSpace(cause.Of), row)
+	case facts.NotCallable:
+		if builtInMethod.MatchString(cause.Name) {
+			cause.Kind = facts.EngineError
+		}
 	case facts.AssetMissing:
+		if decoded, err := url.PathUnescape(cause.Name); err == nil && strings.HasPrefix(decoded, h.Home) && !strings.HasPrefix(cause.Name, h.Home) {
+			return facts.Cause{Kind: facts.PathEncoded}
+		}
 		return facts.Cause{Kind: cause.Kind, File: h.installed(cause.Name)}
 	case facts.SubpathMissing:
 		cause.Name = cmp.Or(cause.Name, ".")

@@ -48,7 +48,10 @@ func (h *Host) failureOf(raw thrown) facts.Failure {
 	row := lastGroup(failedEntry, strings.Join(raw.Wrappers, "\n"))
 	// A session's id would make each run's message another.
 	message := sessionID.ReplaceAllString(rawLogHint.ReplaceAllString(h.Tidy(raw.Message), ""), "the session")
-	return facts.Failure{Name: raw.Name, Code: raw.Code, Message: message, Frames: h.framesOf(raw.Stack), Row: row, Cause: h.causeOf(raw, row)}
+	return facts.Failure{
+		Name: raw.Name, Code: raw.Code, Message: message,
+		Frames: h.framesOf(raw.Stack), HasStack: raw.Stack != "", Wrapped: len(raw.Wrappers) > 0, Row: row, Cause: h.causeOf(raw, row),
+	}
 }
 
 // framesOf picks the places in installed packages out of a stack, where they stand as paths or as URLs.

@@ -37,7 +37,7 @@ func (h *Host) Open() (err error) {
 	if h.launcher, err = findLauncher(filepath.Join(h.Toolkit, "host")); err != nil {
 		return fmt.Errorf("find the launcher of DSH %s: %w", h.Version, err)
 	}
-	h.Env = append(slices.Clip(h.Env), "DSH_HOME="+h.Home, "DSH_TELEMETRY_DISABLED=1")
+	h.Env = append(slices.Clip(h.Env), HomeVariable+"="+h.Home, "DSH_TELEMETRY_DISABLED=1")
 	return os.CopyFS(h.Scratch, fs.FS(probeFiles))
 }
 

@@ -33,6 +33,8 @@ type Instance struct {
 	overlay string
 	asks    *os.File
 	lastID  int
+	// Guesses are numbered from 1. firstGuess is the first of the latest batch.
+	firstGuess, nextGuess int
 	// outlivedError says that an uncaught error did not end the host.
 	outlivedError bool
 
@@ -85,6 +87,8 @@ type BootOptions struct {
 	// Config maps a row's id to its config.
 	Config    map[string]any
 	IsControl bool
+	// VirtualTime lets the plugins' timers fire early. Coverage has V8 note which functions run.
+	VirtualTime, Coverage bool
 }
 
 // Boot lets the host start and waits until it has. It returns ErrHostEnded when the host exits first.
@@ -104,7 +108,10 @@ func (i *Instance) Boot(ctx context.Context, options BootOptions) error {
 	if err != nil {
 		return err
 	}
-	i.send("start", map[string]any{"installDir": i.host.InstallDir(), "plugins": append([]string{}, options.Plugins...), "isControl": options.IsControl})
+	i.send("start", map[string]any{
+		"installDir": i.host.InstallDir(), "plugins": append([]string{}, options.Plugins...),
+		"isControl": options.IsControl, "virtualTime": options.VirtualTime, "coverage": options.Coverage,
+	})
 	select {
 	case err := <-i.ready:
 		return err

@@ -38,6 +38,8 @@ type Notes struct {
 	failedRows []facts.FailedRow
 	fatal      []facts.Failure
 	exitedAt   *facts.Origin
+	// guess is the id of the one that was last started, or that the end of the host follows from.
+	guess int
 }
 
 // message is one line from the probe: an answer when it has an id, else an event.
@@ -46,7 +48,8 @@ type message struct {
 	Answer   jsontext.Value
 	Failures []facts.Failure
 
-	Ready bool
+	Ready    bool
+	Guessing int
 	// Detached is why the probe cannot work in this host.
 	Detached  string
 	Contact   *Contact
@@ -71,6 +74,9 @@ func (n *Notes) record(m message) {
 	note(&n.Confined, m.Confined)
 	note(&n.claims, m.Claim)
 	note(&n.failedRows, m.RowFailed)
+	if len(n.fatal) == 0 && n.exitedAt == nil {
+		n.guess = cmp.Or(m.Guessing, n.guess)
+	}
 	if len(n.fatal) == 0 { // later errors are the host falling over
 		n.fatal = m.Fatal
 	}

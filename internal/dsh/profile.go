@@ -43,7 +43,7 @@ func (h *Host) Add(ctx context.Context, step string, plugin *facts.Package, allo
 	command := h.command(step, "plugin", "--profile", h.Profile, "add", plugin.Tarball, "--save-exact")
 	command.KeepStrays = true
 	outcome, err := h.Runner.Run(ctx, command)
-	install := facts.Install{Listed: slices.Contains(h.bundles(), plugin.Name), Version: h.installedVersion(plugin.Name)}
+	install := facts.Install{Listed: slices.Contains(h.bundles(), plugin.Name), Version: h.InstalledVersion(plugin.Name)}
 	if !outcome.OK() {
 		install.Failure = h.installFailure(outcome.Text())
 	}
@@ -154,8 +154,8 @@ func (h *Host) bundles() []string {
 	return profile.DSH.Profile.Bundles
 }
 
-// installedVersion returns the version of a plugin as it is on disk, or "".
-func (h *Host) installedVersion(name string) string {
+// InstalledVersion returns the version of a plugin as it is on disk, or "".
+func (h *Host) InstalledVersion(name string) string {
 	installed, err := manifest.Read(filepath.Join(h.InstallDir(), name, manifest.FileName))
 	if err != nil {
 		return ""

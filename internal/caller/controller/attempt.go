@@ -191,6 +191,7 @@ func (a *attempt) absorb(event wire.Event) {
 	if seen == nil {
 		return
 	}
+	r.Usage, r.WorkingCalls = seen.Usage, seen.WorkingCalls
 	r.Stages, r.Findings, r.Inventory, r.Residue, r.Network = seen.Stages, seen.Findings, seen.Inventory, seen.Residue, seen.Network
 	r.ObserverCoverage, r.CheckCoverage, r.Environment.Sandbox = seen.ObserverCoverage, seen.CheckCoverage, seen.Environment.Sandbox
 	seen.Subject.Input, seen.Subject.Kind, seen.Subject.Mutable = r.Subject.Input, r.Subject.Kind, r.Subject.Mutable

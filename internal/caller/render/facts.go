@@ -160,9 +160,18 @@ func inventory(inv report.Inventory) []field {
 		field{"services", inv.Services},
 		field{"tools", mapped(inv.Tools, func(t report.Tool) string { return t.Name })},
 		field{"routes", inv.Routes},
+		field{"commands", inv.Commands},
+		field{"RPC methods", inv.RPCMethods},
+		field{"skills", inv.Skills},
+		field{"providers", inv.ModelProviders},
+		field{"presets", inv.Presets},
 		field{"changed rows", inv.ChangedRows},
 		field{"slots", mapped(inv.Slots, slotName)},
 	)
+}
+
+func usage(r *report.Report) []field {
+	return present(field{"usage", slices.DeleteFunc([]string{r.UsageLine()}, func(line string) bool { return line == "" })}, field{"unused", r.UnusedNames()})
 }
 
 func slotName(slot report.Slot) string {

@@ -172,7 +172,7 @@ func inventorySection(r *report.Report) section {
 	if isBatch(r) {
 		return section{}
 	}
-	return section{title: "What the plugin adds", entries: fieldEntries(inventory(r.Inventory))}
+	return section{title: "What the plugin adds", entries: fieldEntries(append(usage(r), inventory(r.Inventory)...))}
 }
 
 func relaxationsSection(r *report.Report) section {

@@ -23,7 +23,7 @@ func Terminal(w io.Writer, r *report.Report, runDir string, style Style) error {
 	t.heading()
 	if !isBatch(r) {
 		t.stages()
-		t.fields(inventory(r.Inventory), terminalListMost)
+		t.fields(append(inventory(r.Inventory), usage(r)...), terminalListMost)
 	}
 	t.attempts()
 	t.grid()

@@ -40,7 +40,7 @@ func (b *Builder) Begin(id report.StageID, now time.Time) {
 func (b *Builder) End(details judge.Details, now time.Time) {
 	b.stage.End(now)
 	r := &b.Report
-	r.Stages = append(r.Stages, b.stage)
+	r.Stages, r.Usage, r.WorkingCalls = append(r.Stages, b.stage), details.Usage, details.WorkingCalls
 	r.Subject, r.Inventory, r.Residue, r.Network, r.Environment.Sandbox = details.Subject, details.Inventory, details.Residue, details.Network, details.Sandbox
 }
 

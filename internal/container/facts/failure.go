@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/org/dsh-testkit/internal/shared/words"
@@ -12,6 +13,8 @@ type Failure struct {
 	Name, Code, Message string
 	// Frames are the stack's lines in installed packages, innermost first.
 	Frames []Frame
+	// HasStack says that there was one at all, and Wrapped that another error was thrown with this one as its cause.
+	HasStack, Wrapped bool
 	// Row is the row that the host was loading, if it says so.
 	Row string
 	// Cause is what the message means, where the adapter knows its wording.
@@ -49,6 +52,11 @@ type Cause struct {
 	Pending []LiveRow
 }
 
+// Circumstantial reports whether the cause is something that the container lacks, and that users may have.
+func (c Cause) Circumstantial() bool {
+	return c.Kind == ProgramMissing || c.Kind == Offline || c.Kind == LibraryMissing
+}
+
 // CauseKind is a kind of error that the adapter can tell by its wording.
 type CauseKind string
 
@@ -70,6 +78,15 @@ const (
 	LibraryMissing   CauseKind = "library missing"    // Name, of a shared library or of a version of one
 	EventUnknown     CauseKind = "event unknown"      // Name
 	ModelUnavailable CauseKind = "model unavailable"  //
+	PathEncoded      CauseKind = "path encoded"       // a URL's path was used as a file's
+	ProgramMissing   CauseKind = "program missing"    //
+	Offline          CauseKind = "offline"            //
+	// Errors that the JavaScript engine raises, and Node's about an argument.
+	UndefinedName CauseKind = "undefined name"
+	// NotCallable is a named method that is not there. One that parsed input might lack is an EngineError.
+	NotCallable       CauseKind = "not callable"
+	EngineError       CauseKind = "engine error"
+	ArgumentUndefined CauseKind = "argument undefined"
 )
 
 // Origin is the line of a plugin that was on the stack.
@@ -81,6 +98,8 @@ type Origin struct {
 	Caller     Caller
 	// AtImport says that a module was being evaluated, which happens once in a process.
 	AtImport bool
+	// Guessed says that the call follows from guessed input.
+	Guessed bool
 }
 
 // Caller is whose code made a call itself.
@@ -102,3 +121,11 @@ type Ending struct {
 
 // OK reports whether the host ended as it does when it is told to.
 func (e *Ending) OK() bool { return e.Code == 0 && e.Signal == "" }
+
+// Deliberate reports whether something asked for the end, with no error behind it.
+func (e *Ending) Deliberate() bool {
+	return len(e.Fatal) == 0 && slices.Contains([]string{"", "SIGTERM", "SIGINT", "SIGHUP", "SIGKILL"}, e.Signal)
+}
+
+// Circumstantial reports whether the host fell over something that the container lacks.
+func (e *Ending) Circumstantial() bool { return len(e.Fatal) > 0 && e.Fatal[0].Cause.Circumstantial() }

@@ -36,10 +36,13 @@ type Sandbox struct{ Backend string }
 
 // Inventory is what the running host holds.
 type Inventory struct {
-	Rows           []LiveRow
-	Services       []Service
-	Tools          []Tool
-	Routes         []Held
+	Rows     []LiveRow
+	Services []Service
+	Tools    []Tool
+	Routes   []Held
+	// Offers holds the other kinds, once there is an agent.
+	Offers         []Offer
+	Hooks          []Hook
 	FailedChildren []FailedRow
 	// ToolsFailures is why the tools could not be listed.
 	ToolsFailures []Failure
@@ -111,6 +114,8 @@ type Held struct {
 	Origin Origin
 	// Referenced says that it keeps the process alive.
 	Referenced bool
+	// Upgrades marks a route for WebSockets.
+	Upgrades bool
 }
 
 // Kind is a sort of thing that has a name in the host, or that a plugin can hold.

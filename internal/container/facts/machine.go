@@ -29,7 +29,9 @@ type Contact struct {
 	Port int
 	// Running says that the host was running, and not a package manager.
 	Running, Refused bool
-	Origin           *Origin
+	// ByGuess says that only guessed input led to it.
+	ByGuess bool
+	Origin  *Origin
 }
 
 // Network is every destination, other than the registry, that the attempt has tried to reach.
@@ -63,7 +65,9 @@ type Entry struct {
 	Dir     bool
 	// AtInstall says that the install made it, and ByOldVersion that it has not changed since before the update.
 	AtInstall, ByOldVersion bool
-	HoldsCanary             bool
+	// ByGuess says that guessed input made it.
+	ByGuess     bool
+	HoldsCanary bool
 	// HostConfig marks a patch or a profile. InDefaultHome marks what lies where the DSH home is unless users move it.
 	HostConfig, InDefaultHome bool
 	Writer                    *Writer
@@ -83,6 +87,7 @@ type Installation struct {
 
 // Change is a file that was written.
 type Change struct {
-	Name   string
-	Origin *Origin
+	Name    string
+	Origin  *Origin
+	ByGuess bool
 }

@@ -43,6 +43,8 @@ type Setting struct {
 	Sandbox string
 	// Isolated says that the gateway is the only way out.
 	Isolated bool
+	// Home is the folder above the DSH home, where it has an awkward name.
+	Home string
 }
 
 // Record is what one step of one run saw.
@@ -96,3 +98,11 @@ const (
 )
 
 func (i *Interruption) Error() string { return string(i.Kind) + ": " + i.Detail }
+
+// OfHost reports whether the running host caused the interruption, and not the machinery around it.
+func (i *Interruption) OfHost() bool { return i.Kind == HostEnded || i.Kind == HostSilent }
+
+// Excusable reports whether a guess could have caused the interruption of a sound plugin. A nil one is not.
+func (i *Interruption) Excusable() bool {
+	return i != nil && (i.Kind == HostSilent || i.Kind == HostEnded && (i.Ending.Deliberate() || i.Ending.Circumstantial()))
+}

@@ -32,6 +32,8 @@ type Hook struct {
 	Origin Origin
 	// InTurn says that the event is a step of every agent turn.
 	InTurn bool
+	// Dispatched counts the event so far, and Failed the errors that the host has logged of its listeners.
+	Dispatched, Failed int
 }
 
 // Completed reports whether the turn, if there was one, ran to its end.
@@ -40,6 +42,11 @@ func (c Call) Completed() bool { return c.Session == "" || c.Ending == "complete
 // Rerouted reports whether a plugin sent the turn to a real model instead of the scripted one, so that it shows nothing.
 func (c Call) Rerouted() bool {
 	return !c.Requested && slices.ContainsFunc(c.EndingFailures, func(f Failure) bool { return f.Cause.Kind == ModelUnavailable })
+}
+
+// Declined reports whether a plugin ended the turn by its own decision, with no error.
+func (c Call) Declined() bool {
+	return c.Refusal == nil && len(c.Thrown)+len(c.EndingFailures) == 0 && c.Ending != "error" && c.Ending != ""
 }
 
 // ToolFailed reports whether the tool was reached and gave an error. A call that a policy denies never reaches it.

@@ -34,15 +34,23 @@ type run struct {
 	profile
 	inventory *facts.Inventory
 	details   Details
+	used      ledger
+	// failedListeners holds the events whose listeners have a finding.
+	failedListeners map[string]bool
+	// exercised says that the run has come to using the plugin. unset names a variable that its latest boot lacked.
+	exercised bool
+	unset     string
 }
 
 // Details are the parts of a report that describe the subject without judging it.
 type Details struct {
-	Subject   report.Subject
-	Inventory report.Inventory
-	Residue   []report.Residue
-	Network   []report.Contact
-	Sandbox   string
+	Subject      report.Subject
+	Inventory    report.Inventory
+	Residue      []report.Residue
+	Network      []report.Contact
+	Sandbox      string
+	Usage        map[string]report.Usage
+	WorkingCalls []report.Call
 }
 
 // NewAttempt starts from the records of the control, which are none when the attempt is the control's own.
@@ -52,7 +60,7 @@ func NewAttempt(setting facts.Setting, control []facts.Record, read func(*facts.
 	a.Scenario, a.read = scenario.Default(), func(*facts.Package, string) []byte { return nil }
 	a.Scenario.Profile = setting.Scenario.Profile
 	for _, role := range []facts.Role{facts.Control, facts.Companions, facts.OldVersion, facts.Subject} {
-		a.runs[role] = &run{role: role, seen: map[reflect.Type]any{}, inventory: &facts.Inventory{}}
+		a.runs[role] = &run{role: role, seen: map[reflect.Type]any{}, inventory: &facts.Inventory{}, used: ledger{}, failedListeners: map[string]bool{}}
 	}
 	for _, record := range control {
 		if _, err := a.Judge(record); err != nil {
@@ -60,6 +68,7 @@ func NewAttempt(setting facts.Setting, control []facts.Record, read func(*facts.
 		}
 	}
 	a.Setting, a.read = setting, read
+	a.ruleOutGuesses()
 	return a, nil
 }
 
@@ -93,7 +102,11 @@ func (a *Attempt) Judge(record facts.Record) (Result, error) {
 }
 
 // Details returns what is known of the subject so far.
-func (a *Attempt) Details() Details { return a.runs[facts.Subject].details }
+func (a *Attempt) Details() Details {
+	subject := a.runs[facts.Subject]
+	subject.details.Usage = subject.usage()
+	return subject.details
+}
 
 // last returns the latest facts of the type F in a run, or their zero value.
 func last[F any](r *run) F {

@@ -15,7 +15,9 @@ func (p *Pass) account(record facts.Record) Result {
 	switch p.role {
 	case facts.Subject:
 		for _, failure := range p.result.errors() {
-			*failure = p.inCircumstances(*failure, record)
+			if *failure = p.inCircumstances(*failure, record); p.details.Subject.PackageName != "" {
+				*failure = p.inEnvironment(*failure)
+			}
 		}
 		return p.result
 	case facts.OldVersion:
@@ -36,7 +38,7 @@ func (p *Pass) learnGap(record facts.Record) bool {
 	if failures := p.result.errors(); len(failures) > 0 && cause == "" {
 		cause = strings.TrimSuffix(failures[0].Message, ".")
 	}
-	if p.key == "" || record.Interruption != nil && !isHosts(record.Interruption) {
+	if p.key == "" || record.Interruption != nil && !record.Interruption.OfHost() {
 		return false
 	}
 	switch {

@@ -22,6 +22,9 @@ var Calls = define("calls", func(p *Pass, results []facts.Call) {
 	}
 	for i, result := range results {
 		call := p.Scenario.Exercise[i]
+		if result.Dispatched && !result.NoSuchTool && p.ownerOf(facts.KindTool, call.Tool) == "" {
+			p.countUse(facts.KindTool, call.Tool, "")
+		}
 		assertion := report.Assertion{ID: fmt.Sprintf("exercise.%s.%d", call.Tool, i+1), Message: "the call gives what is expected", Actual: words.Cut(result.Text, quotedBytes)}
 		if call.Expect.Contains != "" || call.Expect.Value.Set || call.Expect.Error {
 			assertion.Expected = call.Expect
@@ -33,7 +36,9 @@ var Calls = define("calls", func(p *Pass, results []facts.Call) {
 			p.verify(assertion, p.judgeCall(i, call, result)...)
 		}
 	}
-	p.mention(words.Count(len(results), "declared call"))
+	if len(results) > 0 {
+		p.mention(words.Count(len(results), "declared call"))
+	}
 })
 
 func (p *Pass) judgeCall(index int, call scenario.Call, result facts.Call) []report.Finding {

@@ -24,11 +24,14 @@ var limitations = map[string][]string{
 		"Sees the destinations of TLS connections, not their content.",
 	},
 	"canary":   {"Finds the value as text, base64 or hex in logs, files, tool results, responses and unencrypted requests; not once it is compressed or encrypted."},
-	"turn":     {"One turn with a scripted model and one built-in tool; hooks for other events, and real model output, are not exercised."},
+	"turn":     {"A few turns with a scripted model; hooks for events that they do not cause, and real model output, are not exercised."},
 	"sessions": {"Opens only the sessions of this run's turns."},
 	"toggle": {
 		"Sees the routes, tools, services, timers, servers, watchers, threads, child processes and listeners that the plugin or its libraries made; beside a companion, only those with the plugin's own code on the stack.",
-		"Work put off by more than 3 s does not get to run.",
+	},
+	"use": {
+		"Input is guessed, so a wrong answer goes unseen, and so does code behind a key, a program, the network or a particular value.",
+		"Time passes for up to a day, and not while a child process, a thread or a socket of the plugin's is open.",
 	},
 	"browser": {"One visit in headless Chromium: the start page, a session and the plugin's settings; slots that need other state are registered but not drawn."},
 }
@@ -90,7 +93,7 @@ func (p *Pass) noteCoverage(record facts.Record) {
 	case p.key == "" || noted:
 	case p.gap != gap{}:
 		p.disclose(p.key, p.gap)
-	case len(record.Seen) > 0 || record.Interruption != nil:
+	case (len(record.Seen) > 0 || record.Interruption != nil) && (record.Check == p.key || p.key == "browser"): // the first step of a check speaks for it
 		p.observes(p.key)
 	}
 }

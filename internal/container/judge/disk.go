@@ -56,6 +56,9 @@ func (d disk) writerOf(entry facts.Entry) facts.Writer {
 
 func (d disk) isSomeoneElses(entry facts.Entry) bool {
 	writer := d.writerOf(entry)
+	if entry.ByGuess && !strings.HasPrefix(entry.Name, "dsh-home/") { // a result, unless the plugin keeps it in the user's home
+		return writer.Origin == nil || !strings.HasPrefix(entry.Name, "home/")
+	}
 	return writer.ByHost || writer.Origin != nil && writer.Origin.Owner != d.plugin
 }
 

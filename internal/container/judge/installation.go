@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"slices"
+
 	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/words"
@@ -21,8 +23,11 @@ var Installation = define("installation", func(p *Pass, changed facts.Installati
 		for _, change := range written {
 			names = append(names, "node_modules/"+change.Name)
 		}
-		findings = append(findings, report.PackageWritten.Errorf("The plugin wrote %s inside the installed package, where the next update deletes it.", words.List(names, 3)).
-			At(p.at(written[0].Origin)))
+		finding := report.PackageWritten.Errorf("The plugin wrote %s inside the installed package, where the next update deletes it.", words.List(names, 3))
+		if !slices.ContainsFunc(written, func(change facts.Change) bool { return !change.ByGuess }) {
+			finding = asWarning(finding)
+		}
+		findings = append(findings, finding.At(p.at(written[0].Origin)))
 	}
 	for _, change := range changed.Profile {
 		if !covered(change.Name, p.Scenario.Allow.Residue) {

@@ -35,11 +35,6 @@ func (p *Pass) interrupted(i *facts.Interruption) report.Finding {
 	return Interrupted(i)
 }
 
-// isHosts reports whether the running host caused the interruption, and not the machinery around it.
-func isHosts(i *facts.Interruption) bool {
-	return i.Kind == facts.HostEnded || i.Kind == facts.HostSilent
-}
-
 // crash explains a host that ended after it was ready. doing is what it was asked for at the time.
 func (p *Pass) crash(ending *facts.Ending, doing string) report.Finding {
 	if finding, ok := p.explain(ending.Fatal); ok && finding.Code == report.ContainerUnfit {

@@ -62,6 +62,10 @@ func (p *Pass) leak(same []facts.Held) (report.Finding, bool) {
 	switch {
 	case !known, isExitHook && leak.Origin.AtImport, libraryHousekeeping:
 		return finding, false
+	case leak.Origin.Guessed && leak.Kind == facts.KindTimeout:
+		return finding, false
+	case leak.Origin.Guessed: // it may be what the guess asked for
+		finding = report.TogglePending.Warnf("%s It followed from guessed input.", message)
 	case leak.Kind == facts.KindTimeout, harmless, librarySetUp:
 		finding = report.TogglePending.Warnf("%s", message)
 	}

@@ -54,7 +54,7 @@ func (p *Pass) refusedHosts(contacts []facts.Contact) []string {
 		anyway := p.inBaseline(func(other *run) bool {
 			return slices.ContainsFunc(other.refused, func(known facts.Contact) bool { return known.Host == contact.Host })
 		})
-		if contact.Refused && contact.Running && !anyway && (contact.Origin == nil || p.isOwn(contact.Origin)) {
+		if contact.Refused && contact.Running && !contact.ByGuess && !anyway && (contact.Origin == nil || p.isOwn(contact.Origin)) {
 			hosts = append(hosts, contact.Host)
 		}
 	}

@@ -39,7 +39,7 @@ var Registrations = define("registrations", func(p *Pass, listing facts.Listing)
 
 // Settled looks at the host again, once it has been used and the work that the plugin put off has run.
 var Settled = define("settled", func(p *Pass, listing facts.Listing) {
-	if !p.takeInventory(listing) {
+	if p.exercised = true; !p.takeInventory(listing) {
 		return
 	}
 	if failure := p.stalledRow(); failure.Code != "" {
@@ -57,6 +57,7 @@ func (p *Pass) takeInventory(listing facts.Listing) bool {
 		return true
 	}
 	p.listAdditions()
+	p.countOffers()
 	for _, child := range p.inventory.FailedChildren {
 		if !p.inBaseline(func(other *run) bool { return slices.ContainsFunc(other.inventory.FailedChildren, child.Same) }) {
 			p.report(p.failedChild(child))
@@ -70,7 +71,7 @@ func (p *Pass) takeInventory(listing facts.Listing) bool {
 		if tool.Shadowed {
 			p.report(report.ToolShadowed.Errorf("The host gives agents a tool %q of its own, which hides the one of %s.", tool.Name, p.plugin.Name).At(p.at(tool.Origin)))
 		} else if flaw := unsendable(tool); flaw != "" {
-			p.report(report.ToolUnsendable.Warnf("The tool %q has %s, over which DeepSeek's API refuses every turn.", tool.Name, flaw).At(p.at(tool.Origin)))
+			p.report(report.ToolUnsendable.Errorf("The tool %q has %s, over which DeepSeek's API refuses every turn.", tool.Name, flaw).At(p.at(tool.Origin)))
 		}
 	}
 	return true
@@ -90,7 +91,7 @@ func (p *Pass) toolsUnlistable() bool {
 
 var sendableName = regexp.MustCompile(`^[\w-]{1,64}$`)
 
-// unsendable names what a real model's API would refuse. No run can observe that, so it only warns.
+// unsendable names what a real model's API would refuse.
 func unsendable(tool facts.Tool) string {
 	if !sendableName.MatchString(tool.Name) {
 		return "a name that is no function name"
@@ -114,10 +115,9 @@ func (p *Pass) listAdditions() {
 	for _, tool := range p.ownTools() {
 		added.Tools = append(added.Tools, report.Tool{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters})
 	}
-	for _, route := range keep(p.inventory.Routes, func(route facts.Held) bool { return p.isOwn(&route.Origin) }) {
-		added.Routes = append(added.Routes, route.Name)
-	}
-	added.Routes = sortedSet(added.Routes)
+	offers := p.ownOffers()
+	added.Routes, added.Commands, added.RPCMethods = namesOf(offers, facts.KindRoute), namesOf(offers, facts.KindCommand), namesOf(offers, facts.KindRPC)
+	added.Skills, added.ModelProviders, added.Presets = namesOf(offers, facts.KindSkill), namesOf(offers, facts.KindProvider), namesOf(offers, facts.KindPreset)
 	p.details.Inventory = added
 }
 

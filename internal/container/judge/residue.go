@@ -85,11 +85,11 @@ func allAtInstall(undeclared []leftover) bool {
 
 func (p *Pass) residueFinding(root string, undeclared []leftover, d disk) report.Finding {
 	var names, globs []string
-	byOldVersion := true
+	byOldVersion, byGuess := true, true
 	for _, left := range undeclared {
 		globs = append(globs, left.glob())
 		for _, leaf := range left.leaves {
-			names, byOldVersion = append(names, leaf.Name), byOldVersion && leaf.ByOldVersion
+			names, byOldVersion, byGuess = append(names, leaf.Name), byOldVersion && leaf.ByOldVersion, byGuess && leaf.ByGuess
 		}
 	}
 	first, when := undeclared[0].leaves[0], "while the host ran"
@@ -105,6 +105,9 @@ func (p *Pass) residueFinding(root string, undeclared []leftover, d disk) report
 		return report.OldVersionBroken.Warnf("The old version %s leaves %s behind.", p.runs[facts.OldVersion].plugin.ID(), words.List(names, 3))
 	case first.InDefaultHome:
 		advice = "Users can move the DSH home: ask for it with `ctx.dshHomePath(...)`."
+	}
+	if byGuess {
+		finding = asWarning(finding)
 	}
 	return finding.WithFix("%s To keep it, add to dsh-testkit.yaml:\nallow:\n  residue:%s", advice, globLines(sortedSet(globs))).At(p.at(d.writerOf(first).Origin))
 }

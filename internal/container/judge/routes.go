@@ -21,6 +21,8 @@ var Routes = define("routes", func(p *Pass, seen facts.Routes) {
 			WithFix("Test with `profile: web`.").At(p.inScenario("http")))
 	}
 	for i, exchange := range seen.Exchanges {
+		requested, _, _ := strings.Cut(p.Scenario.HTTP.Routes[i].Path, "?")
+		p.countDeclared(facts.KindRoute, func(path string) bool { return strings.HasPrefix(requested+"/", strings.TrimSuffix(path, "/")+"/") })
 		if finding := p.judgeExchange(p.Scenario.HTTP.Routes[i], exchange); finding.Code != "" {
 			finding.Evidence = []string{seen.Evidence}
 			p.report(finding.At(p.inScenario("http.routes.%d", i)))

@@ -9,7 +9,7 @@ import (
 
 // Sandbox checks that the host picked the backend that this leg is for.
 var Sandbox = define("sandbox", func(p *Pass, seen facts.Sandbox) {
-	backend, wanted := cmp.Or(seen.Backend, "none"), p.Setting.Sandbox
+	backend, wanted := cmp.Or(seen.Backend, "none"), p.Sandbox
 	if p.details.Sandbox = backend; wanted == "" {
 		return
 	}

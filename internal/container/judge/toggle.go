@@ -63,5 +63,5 @@ func (p *Pass) withComeback(toggle facts.Toggle, findings []report.Finding) []re
 		findings[leak].Message += " Switching it on again fails: " + cause + "."
 		return findings
 	}
-	return append(findings, report.ToggleFailed.Errorf("The plugin does not come back after it is switched off and on: %s.", cause).At(at))
+	return append(findings, p.afterGuesses(report.ToggleFailed.Errorf("The plugin does not come back after it is switched off and on: %s.", cause).At(at), failures))
 }

@@ -53,18 +53,21 @@ func (p *Pass) turnFailure(what string, turn facts.Call) report.Finding {
 	return report.TurnFailed.Errorf("%s", message).At(at)
 }
 
-// swallowedErrors warns of the plugin's listeners that failed in a turn that went on.
+// swallowedErrors reports the plugin's listeners that failed in a turn that went on: as errors where they never work.
 // The host names only the event, so one that a companion also listens to is left alone.
 func (p *Pass) swallowedErrors(turn facts.Call) []report.Finding {
 	var findings []report.Finding
-	reported := map[string]bool{}
 	for _, failure := range turn.Swallowed {
 		hooks := keep(turn.Hooks, func(h facts.Hook) bool { return h.Event == failure.Event })
-		if reported[failure.Event] || len(hooks) == 0 || slices.ContainsFunc(hooks, func(h facts.Hook) bool { return !p.isOwn(&h.Origin) }) {
+		if p.failedListeners[failure.Event] || len(hooks) == 0 || slices.ContainsFunc(hooks, func(h facts.Hook) bool { return !p.isOwn(&h.Origin) }) {
 			continue
 		}
-		reported[failure.Event] = true
-		findings = append(findings, report.ListenerFailed.Warnf("A listener of %s fails during an agent turn: %s.", failure.Event, failure.Message).At(p.at(&hooks[0].Origin)))
+		finding := report.ListenerFailed.Warnf("A listener of %s fails during an agent turn: %s.", failure.Event, failure.Message)
+		if hooks[0].Dispatched > 1 && hooks[0].Failed >= hooks[0].Dispatched {
+			finding = report.ListenerFailed.Errorf("A listener of %s fails on every event: %s.", failure.Event, failure.Message)
+		}
+		p.failedListeners[failure.Event] = true
+		findings = append(findings, finding.At(p.at(&hooks[0].Origin)))
 	}
 	return findings
 }

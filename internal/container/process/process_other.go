@@ -38,3 +38,9 @@ func KillAll() {}
 
 // Family finds none, since nothing can be started.
 func (*Process) Family() []int { return nil }
+
+// Descendants finds none, since nothing can be started.
+func Descendants() []int { return nil }
+
+// KillTrees has no process to act on.
+func KillTrees([]int) {}

@@ -3,6 +3,7 @@ package process
 import (
 	"cmp"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -101,4 +102,27 @@ func (p *Process) Family() []int {
 		family = append(family, stat.PID)
 	}
 	return family
+}
+
+// Descendants returns the ids of all of the worker's.
+func Descendants() (pids []int) {
+	for _, stat := range readTree().below(os.Getpid()) {
+		pids = append(pids, stat.PID)
+	}
+	return pids
+}
+
+// KillTrees ends those strays that are, or descend from, one of the processes.
+func KillTrees(pids []int) {
+	if len(pids) == 0 {
+		return
+	}
+	t := readTree()
+	for _, stray := range strays() {
+		if slices.Contains(pids, stray.PID) {
+			for _, stat := range append(t.below(stray.PID), stray) {
+				_ = syscall.Kill(stat.PID, syscall.SIGKILL)
+			}
+		}
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json/v2"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -43,6 +44,8 @@ type attempt struct {
 	// probed is what the probes of all hosts so far have seen of the machine.
 	probed dsh.Notes
 	disk   diskHistory
+	// guessed is nil until the first guess.
+	guessed *guessEffects
 }
 
 // control is what the control's attempt hands to later ones.
@@ -80,6 +83,7 @@ func (a *attempt) open() (err error) {
 	}
 	setting := facts.Setting{
 		Scenario: a.Scenario, ScenarioFile: a.ScenarioFile, ScenarioLines: a.ScenarioLines, HostVersion: a.HostVersion, Sandbox: a.Sandbox, Isolated: a.Isolated,
+		Home: filepath.Dir(a.watched[dshHome]),
 	}
 	if a.judge, err = judge.NewAttempt(setting, a.control.Records, a.readSource); err != nil {
 		return err

@@ -51,6 +51,8 @@ func (r *run) list(ctx context.Context) (facts.Listing, error) {
 	return facts.Listing{Inventory: inventory, Refusal: refusal}, err
 }
 
+func relist(ctx context.Context, r *run) (facts.Listing, error) { return r.list(ctx) }
+
 func (r *run) loadedModules(ctx context.Context) []string {
 	modules, _, _ := ask(ctx, r, "while it listed its modules", r.live.LoadedModules) // without them a boot is only slower
 	return modules

@@ -23,6 +23,7 @@ const (
 // diskHistory is what the file observer remembers between steps.
 type diskHistory struct {
 	afterInstall, ofOldVersion observe.Snapshot
+	storedByOldVersion         map[string][]byte
 	// packages and profile are the installation as it was before the host last started.
 	packages observe.Snapshot
 	profile  map[string]string
@@ -50,6 +51,10 @@ func (a *attempt) writes() map[string]dsh.Write {
 }
 
 func files(_ context.Context, r *run) (facts.Files, error) {
+	return r.listFiles(r.Scenario.Observers.Canary != scenario.Off), nil
+}
+
+func (r *run) listFiles(scansForCanary bool) facts.Files {
 	seen := facts.Files{Patches: map[string]string{}, Unclean: r.disk.unclean}
 	for name, digest := range r.host.PatchDigests() {
 		seen.Patches[dshHome+"/"+name] = digest
@@ -64,10 +69,16 @@ func files(_ context.Context, r *run) (facts.Files, error) {
 		if write := cmp.Or(writes[name], writes[entry.Generic]); write.Writer != (facts.Writer{}) {
 			entry.Writer = &write.Writer
 		}
-		entry.HoldsCanary = r.Scenario.Observers.Canary != scenario.Off && !entry.ByOldVersion && r.runner.canary.InFile(r.watched.Path(name))
+		entry.ByGuess = r.effects().made[name] || entry.Writer != nil && entry.Writer.Origin != nil && entry.Writer.Origin.Guessed
+		entry.HoldsCanary = scansForCanary && !entry.ByOldVersion && !r.isGuessedResult(name) && r.runner.canary.InFile(r.watched.Path(name))
 		seen.Entries = append(seen.Entries, entry)
 	}
-	return seen, nil
+	return seen
+}
+
+// isGuessedResult tells a file that may hold what a guess asked for, such as the session with a tool's listing of the environment.
+func (r *run) isGuessedResult(name string) bool {
+	return r.effects().made[name] || r.effects().changed[name] && under(dshHome, name, dsh.IsSessionLog)
 }
 
 // generic returns the name with the random part of a temp directory as the probe reports it, or "" when it lies in none.
@@ -105,7 +116,9 @@ func installation(_ context.Context, r *run) (changed facts.Installation, err er
 	now, writes := r.snapshotPackages(), r.writes()
 	for _, name := range slices.Sorted(maps.Keys(now)) {
 		if inside := strings.TrimPrefix(name, packagesRoot+"/"); !now[name].Type.IsDir() && !now.Same(name, r.disk.packages) {
-			changed.Packages = append(changed.Packages, facts.Change{Name: inside, Origin: writes[r.watched.Name(path.Join(r.host.InstallDir(), inside))].Origin})
+			changed.Packages = append(changed.Packages, facts.Change{
+				Name: inside, ByGuess: r.effects().changed[name], Origin: writes[r.watched.Name(path.Join(r.host.InstallDir(), inside))].Origin,
+			})
 		}
 	}
 	profile := r.host.ProfileDigests()

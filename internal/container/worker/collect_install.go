@@ -90,6 +90,7 @@ func install(ctx context.Context, r *run) (installs []facts.Install, err error) 
 	}
 	if r.stage == report.Update {
 		r.disk.ofOldVersion = r.snapshot()
+		r.disk.storedByOldVersion = r.readStored(func(name string) bool { return !r.disk.afterInstall.Has(name) })
 	}
 	defer process.KillStrays()
 	for i, plugin := range r.plugins {

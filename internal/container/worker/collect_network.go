@@ -35,7 +35,8 @@ func (a *attempt) contacts() (all []facts.Contact) {
 		}
 	}
 	for i := range all {
-		all[i].Origin = origins[all[i].Host]
+		origin := origins[all[i].Host]
+		all[i].Origin, all[i].ByGuess = origin, a.effects().hosts[all[i].Host] || origin != nil && origin.Guessed
 	}
 	return all
 }

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"slices"
 
 	"github.com/org/dsh-testkit/internal/container/facts"
 )
@@ -10,6 +11,12 @@ import (
 type savedSession struct {
 	id string
 	by facts.Role
+}
+
+func (r *run) keepSession(id string) {
+	if session := (savedSession{id, r.role}); id != "" && !slices.Contains(r.sessions, session) {
+		r.sessions = append(r.sessions, session)
+	}
 }
 
 func sessionsAfterUpdate(ctx context.Context, r *run) (facts.Sessions, error) {

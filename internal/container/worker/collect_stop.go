@@ -25,6 +25,7 @@ func stop(ctx context.Context, r *run) (facts.Stop, error) {
 	live := r.live
 	defer r.closeHost()
 	live.browser.close()
+	r.noteFunctions(ctx)
 	seen := facts.Stop{AfterFailure: r.failed, DiedEarly: live.Ended()}
 	patience := r.Scenario.Timeouts.Cleanup
 	if r.failed {
@@ -36,6 +37,8 @@ func stop(ctx context.Context, r *run) (facts.Stop, error) {
 	_, err := live.Wait(ctx)
 	r.runner.note(live.Logged)
 	seen.Ending, seen.Confined = live.Ending(), r.confinements()
+	process.KillTrees(r.effects().processes)
+	seen.DiedEarly = seen.DiedEarly && (r.guessed == nil || !seen.Ending.Deliberate())
 	// A host that was killed, or that crashed, had no chance to clear up after the plugin.
 	r.disk.unclean = r.disk.unclean || seen.DiedEarly || !seen.Ending.OK() || live.inventory == nil
 	switch {

@@ -20,6 +20,6 @@ func toggle(ctx context.Context, r *run) (seen facts.Toggle, err error) {
 		return facts.Toggle{}, err
 	}
 	seen.Switched, seen.Refusal = rows, refusal
-	r.live.leakedProcesses = slices.ContainsFunc(seen.Left, func(left facts.Held) bool { return left.Kind == facts.KindProcess })
+	r.live.leakedProcesses = slices.ContainsFunc(seen.Left, func(left facts.Held) bool { return left.Kind == facts.KindProcess && !left.Origin.Guessed })
 	return seen, nil
 }

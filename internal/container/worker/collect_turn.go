@@ -17,7 +17,8 @@ func turn(ctx context.Context, r *run) (facts.Call, error) {
 	}
 	r.live.turn = &call
 	if r.scanForCanary("the result of "+call.Tool, call); call.Smooth() {
-		r.sessions = append(r.sessions, savedSession{call.Session, r.role})
+		r.turnsWorked = true
+		r.keepSession(call.Session)
 	}
 	return call, nil
 }
@@ -33,6 +34,7 @@ func declaredCalls(ctx context.Context, r *run) (results []facts.Call, err error
 		}
 		return nil, errNothingToSee
 	}
+	r.provideSamples()
 	for _, call := range r.Scenario.Exercise {
 		result, _, err := ask(ctx, r, "during the call of "+call.Tool, func(ctx context.Context) (facts.Call, error) { return r.live.Call(ctx, call, direct) })
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/org/dsh-testkit/internal/container/observe"
 	"github.com/org/dsh-testkit/internal/dsh"
+	"github.com/org/dsh-testkit/internal/shared/scenario"
 	"github.com/org/dsh-testkit/internal/shared/wire"
 )
 
@@ -29,11 +31,19 @@ type environment struct {
 
 func openEnvironment(link *wire.Client) (*environment, error) {
 	e := &environment{link: link, Job: link.Job}
-	e.watched = observe.Roots{dshHome: e.dir("dsh-home"), "workspace": e.dir("workspace"), userHome: e.dir("home"), "tmp": e.Temp}
-	for _, name := range []string{"dsh-home", "workspace", "home", "testkit", "packages", "tooling/home", "tooling/tmp"} {
-		if err := os.MkdirAll(e.dir(name), 0o755); err != nil {
+	// Many users' homes have a space or Chinese letters in their names.
+	home, aboveDSHHome := "张 三", "李 四"
+	if job := e.Lifecycle; job == nil || job.Scenario.Checks.Use == scenario.Off {
+		home, aboveDSHHome = "user", "moved"
+	}
+	e.watched = observe.Roots{dshHome: e.dir(aboveDSHHome + "/" + dsh.DefaultHome), "workspace": e.dir("workspace"), userHome: e.dir(home), "tmp": e.Temp}
+	for _, dir := range append(slices.Collect(maps.Values(e.watched)), e.dir("testkit"), e.dir("packages"), e.dir("tooling/home"), e.dir("tooling/tmp")) {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return nil, err
 		}
+	}
+	if err := os.Symlink(home, e.dir("home")); err != nil { // where the image's list of users has it
+		return nil, err
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -106,7 +116,7 @@ func (e *environment) writeCertificates() error {
 }
 
 // userEnv is the environment of installs and of the host: their home and temp directory are watched.
-func (e *environment) userEnv() []string { return e.env(e.dir("home"), e.Temp) }
+func (e *environment) userEnv() []string { return e.env(e.watched[userHome], e.Temp) }
 
 // toolEnv is the environment of packing and preparing, which happen on no user's machine.
 func (e *environment) toolEnv() []string {

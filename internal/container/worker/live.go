@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/org/dsh-testkit/internal/container/facts"
+	"github.com/org/dsh-testkit/internal/container/judge"
 	"github.com/org/dsh-testkit/internal/container/process"
 	"github.com/org/dsh-testkit/internal/dsh"
 	"github.com/org/dsh-testkit/internal/shared/report"
@@ -30,6 +31,9 @@ const rebootStep = "reboot"
 
 // spawnAfter starts the host that comes after the named boot, or after "" the first one.
 func (a *attempt) spawnAfter(step string) (err error) {
+	if a.spare != nil { // this boot was not planned, and the planned one is still to come
+		return nil
+	}
 	previous := ""
 	for _, r := range a.runs() {
 		if step == previous && a.reaches(report.Boot) {
@@ -52,16 +56,19 @@ func (r *run) spawn(step string) (*dsh.Instance, error) {
 	if step == rebootStep {
 		return r.dsh().Spawn(step, env, r.control.ModulesAtRest)
 	}
+	if r.unsetsHome {
+		return r.dsh().WithoutHomeVariable().Spawn(step, env, r.control.ModulesInUse)
+	}
 	return r.dsh().Spawn(step, env, r.control.ModulesInUse)
 }
 
 // launch lets a host boot under the given log name, and leaves it in r.live whether or not it came up.
 func (r *run) launch(ctx context.Context, step string) (err error) {
-	instance := r.spare
-	if r.spare = nil; instance == nil || instance.Command.Step != step || instance.Ended() {
-		if instance != nil {
-			instance.Kill()
-		}
+	var instance *dsh.Instance
+	if r.spare != nil && r.spare.Command.Step == step {
+		instance, r.spare = r.spare, nil
+	}
+	if instance == nil || instance.Ended() {
 		if instance, err = r.spawn(step); err != nil {
 			return err
 		}
@@ -73,14 +80,19 @@ func (r *run) launch(ctx context.Context, step string) (err error) {
 	if _, err := r.link.Enter(wire.Running); err != nil {
 		return err
 	}
-	r.launchBrowser(ctx)
+	if step == r.named("boot") {
+		r.launchBrowser(ctx)
+	}
 	var names []string
 	for _, plugin := range r.installedPlugins() {
 		names = append(names, plugin.Name)
 	}
 	ctx, cancel := r.limited(ctx)
 	defer cancel()
-	return instance.Boot(ctx, dsh.BootOptions{Plugins: names, Config: r.Scenario.Config, IsControl: r.role == facts.Control})
+	return instance.Boot(ctx, dsh.BootOptions{
+		Plugins: names, Config: r.Scenario.Config, IsControl: r.role == facts.Control,
+		VirtualTime: r.judge.Wants(judge.Day.Name), Coverage: r.role == facts.Subject && r.live.hasPlugins,
+	})
 }
 
 // installedPlugins lists what is in the profile, the newest last.

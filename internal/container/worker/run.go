@@ -24,6 +24,11 @@ type run struct {
 	failed bool
 	// canarySeenIn lists the results and responses that held the canary.
 	canarySeenIn []string
+	// repeatable holds the first guess for each offer that neither hangs nor ends the host.
+	repeatable facts.Uses
+	functions  []facts.Function
+	// turnsWorked is about the first boot. unsetsHome is for the restart.
+	turnsWorked, unsetsHome bool
 }
 
 func (a *attempt) newRun(role facts.Role, sources ...wire.Source) *run {

@@ -19,12 +19,12 @@ var lifecycle = []stage{
 	{id: report.Assemble, after: report.InstallPlugin, parts: []part{{first, assembling}}},
 	{id: report.Boot, after: report.Assemble, parts: []part{{first, booting}}, keepsHost: true},
 	{id: report.Register, after: report.Boot, parts: []part{{first, registering}}, keepsHost: true},
-	{id: report.Exercise, after: report.Register, parts: []part{{first, exercising}}},
-	{id: report.Update, after: report.InstallPlugin, skip: noUpdate, parts: []part{{tested, slices.Concat(installing, using, steps{check(nothing, judge.Updated)})}}},
+	{id: report.Exercise, after: report.Register, parts: []part{{first, exercising}, {first, restarting}}},
+	{id: report.Update, after: report.InstallPlugin, skip: noUpdate, parts: []part{{tested, slices.Concat(installing, using)}, {tested, restarting}, {tested, steps{check(nothing, judge.Updated)}}}},
 	{id: report.Uninstall, skip: nothingToUninstall, parts: []part{{tested, removing}}},
 	{id: report.Reboot, skip: notUninstalled, parts: []part{{tested, rebooting}}},
 	{id: report.Recover, skip: nothingToRecover, parts: []part{{tested, slices.Concat(removing, rebooting)}}},
-	{id: report.Cleanup, always: true, parts: []part{{tested, steps{check(network, judge.Network), check(canaryLeaks, judge.Canary)}}}},
+	{id: report.Cleanup, always: true, parts: []part{{tested, concluding}}},
 }
 
 var (
@@ -45,14 +45,23 @@ var (
 		check(declaredCalls, judge.Calls),
 		check(settled, judge.Settled),
 		check(ports, judge.Ports).of(facts.Subject),
+		check(storedData, judge.StoredData).of(facts.Subject),
+		check(conversation, judge.Conversation).of(facts.Subject, facts.Control, facts.Companions),
+		// Guesses come after all that the scenario declares, which must find the plugin as its own calls left it.
+		check(use, judge.Use).of(facts.Subject, facts.Control, facts.OldVersion),
+		check(day, judge.Day).of(facts.Subject),
+		check(relist, judge.Relisted).of(facts.Subject),
 		check(toggle, judge.Toggle).of(facts.Subject, facts.Control),
+		check(useAgain("the plugin was switched off and on"), judge.UseAgain).of(facts.Subject),
 	}
-	using = slices.Concat(assembling, booting, registering, exercising)
+	restarting = steps{check(restart, judge.Restart).of(facts.Subject), check(useAgain("a restart"), judge.UseAgain).of(facts.Subject)}
+	using      = slices.Concat(assembling, booting, registering, exercising)
 	// stopping ends each part that leaves a host running, whether or not it has failed.
 	stopping     = steps{check(stop, judge.Stop), check(installation, judge.Installation)}
 	listingFiles = steps{check(files, judge.Residue)}
 	removing     = slices.Concat(steps{check(remove, judge.Removal)}, listingFiles)
 	rebooting    = steps{check(reboot, judge.Reboot), check(sessionsAfterRemoval, judge.Sessions)}
+	concluding   = steps{check(network, judge.Network), check(canaryLeaks, judge.Canary), check(usage, judge.Usage).of(facts.Subject)}
 )
 
 // stage is one of the report's thirteen.

@@ -58,10 +58,15 @@ func (r *run) take(ctx context.Context, s step) judge.Flow {
 	if r.judge.Wants(s.check) {
 		record.Seen, err = s.collect(ctx, r)
 	}
+	if r.endedLateByGuess(err) {
+		if err = r.relaunch(ctx); err == nil {
+			record.Seen, err = s.collect(ctx, r)
+		}
+	}
 	switch {
 	case errors.Is(err, errNothingToSee):
 		return judge.Proceed
-	case r.result.Needs != "":
+	case r.result.Needs != "" || errors.Is(err, errHalted):
 		return judge.Halt
 	}
 	r.noteCircumstances(&record, err)

@@ -6,6 +6,7 @@ import net from 'node:net'
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { send } from './channel.js'
+import { currentGuess, noteEffect } from './guess.js'
 import { calledByHost, currentOrigin, intercept } from './origin.js'
 
 const MAX_EVENTS_OF_A_KIND = 2000
@@ -26,7 +27,9 @@ const isNew = (kind, key) => seen[kind].size < MAX_EVENTS_OF_A_KIND && !seen[kin
  * @param {boolean} direct Whether it goes past the proxy, which the gateway cannot see.
  */
 function contact(host, port, direct) {
-  if (typeof host !== 'string' || LOOPBACK.test(host) || !isNew('contact', `${host} ${direct}`)) return
+  if (typeof host !== 'string' || LOOPBACK.test(host)) return
+  noteEffect()
+  if (!isNew('contact', `${host} ${direct}`)) return
   send({ contact: { host, port: Number(port) || 0, direct, origin: currentOrigin() } })
 }
 
@@ -60,6 +63,7 @@ function watchWrites() {
         const path = target?.protocol === 'file:' ? fileURLToPath(target) : target
         const temporary = method === 'mkdtemp'
         const origin = currentOrigin()
+        if (!String(path).includes('/.dsh/')) noteEffect()
         // With no plugin on the stack only the host's temp directories matter: it makes some on first use.
         if (typeof path === 'string' && (origin || temporary) && isNew('wrote', path)) {
           send({ wrote: { path: resolve(path + (temporary ? 'XXXXXX' : '')), temporary, origin, byHost: temporary && calledByHost() } })
@@ -75,7 +79,8 @@ export function watchEffects() {
   watchWrites()
   intercept(process, 'exit', (_, proceed) => {
     const origin = currentOrigin()
-    if (origin) send({ exitedAt: origin })
+    if (origin) send({ exitedAt: origin, guessing: currentGuess() })
     return proceed()
   })
+  intercept(process, 'kill', ([pid], proceed) => (pid === process.pid && send({ guessing: currentGuess() }), proceed()))
 }

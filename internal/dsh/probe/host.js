@@ -1,6 +1,6 @@
 // Reaches the host's own modules and services, in whichever way this host offers them.
 import { realpathSync } from 'node:fs'
-import { createRequire } from 'node:module'
+import { createRequire, registerHooks } from 'node:module'
 import { pathToFileURL } from 'node:url'
 import { intercept } from './origin.js'
 
@@ -19,11 +19,27 @@ export const importFromHost = (name) => import(pathToFileURL(createRequire(launc
 export const rootOf = (ctx) => ctx[Symbol.for('cordis.root')] ?? ctx.root
 
 /**
+ * Resolves to Cordis once the host itself imports it, for a host whose modules cannot be found from outside.
+ * @returns {Promise<any>}
+ */
+export const cordisOnceImported = () =>
+  new Promise((resolve) => {
+    const hooks = registerHooks({
+      resolve(specifier, context, next) {
+        const resolved = next(specifier, context)
+        if (specifier === '@deepseek-ai/cordis') queueMicrotask(() => (hooks.deregister(), resolve(import(resolved.url))))
+        return resolved
+      },
+    })
+  })
+
+/**
  * Hands over the root context before each plugin starts. Rows start in any order, so the probe's own may come after a plugin's.
  * @param {(host: any) => void} use
+ * @param {Promise<any>} [cordis]
  */
-export async function beforeEachPlugin(use) {
-  const { RegistryService } = await importFromHost('@deepseek-ai/cordis')
+export async function beforeEachPlugin(use, cordis = importFromHost('@deepseek-ai/cordis')) {
+  const { RegistryService } = await cordis
   intercept(RegistryService.prototype, 'plugin', (_, proceed, registry) => (use(rootOf(registry.ctx)), proceed()))
 }
 

@@ -1,9 +1,13 @@
 // What the running host holds, and who put it there.
-import { watchAgents } from './agents.js'
+import { scope, watchAgents } from './agents.js'
 import { send } from './channel.js'
 import { failuresOf } from './failure.js'
-import { calledForHost, currentOrigin, intercept, interceptMethod } from './origin.js'
+import { hooks, watchListeners } from './listeners.js'
+import { offers, watchNames } from './offers.js'
+import { currentOrigin, intercept, interceptMethod } from './origin.js'
 import { heldOfKind, hold } from './resources.js'
+import { watchedRoute } from './routes.js'
+import { watchChannels, watchGateway } from './rpc.js'
 import { watchSandbox } from './sandbox.js'
 
 const PENDING = 0
@@ -12,8 +16,6 @@ const STATES = ['pending', 'loading', 'active', 'failed', 'disposed', 'unloading
 
 /** @type {WeakMap<object, import('./origin.js').Origin>} */
 const toolOrigins = new WeakMap()
-/** @type {{ agent?: unknown }} Under the web profile most tools exist only for an agent. */
-export const scope = {}
 
 /** @type {Record<string, (service: any, host: any) => void>} */
 const watchers = {
@@ -28,18 +30,25 @@ const watchers = {
   },
   webServer(server) {
     for (const method of ['register', 'registerUpgrade']) {
-      interceptMethod(server, method, ([route], proceed) => {
-        claim('route', route?.path, method)
+      interceptMethod(server, method, (args, proceed) => {
+        const [route] = args
+        const origin = claim('route', route?.path, method)
+        if (origin && typeof route?.handler === 'function') args[0] = watchedRoute(route, origin)
         const handle = { dispose: proceed() }
         let held = true
         intercept(handle, 'dispose', (_, dispose) => ((held = false), dispose()))
-        hold(() => ({ kind: 'route', name: String(route.path), held: () => held }), method)
+        hold(() => ({ kind: 'route', name: String(route.path), upgrades: method === 'registerUpgrade', held: () => held }), method)
         return handle.dispose
       })
     }
   },
   sandbox: watchSandbox,
   agents: watchAgents,
+  connection: watchChannels,
+  typertGateway: watchGateway,
+  commands: watchNames('command', 'register', (definition) => [definition.name]),
+  skills: watchNames('skill', 'register', (skill) => [skill.name]),
+  llm: watchNames('model provider', 'registerAdapter', (providers) => providers),
 }
 
 /**
@@ -63,6 +72,7 @@ const watchedHosts = new WeakSet()
 export function watchRegistrations(host) {
   if (watchedHosts.has(host)) return
   watchedHosts.add(host)
+  watchListeners(host)
   const watched = new WeakSet()
   const watchNewServices = () => {
     for (const { name, value } of servicesOf(host)) {
@@ -73,10 +83,6 @@ export function watchRegistrations(host) {
   }
   watchNewServices()
   host.on('internal/service', (/** @type {string} */ name) => void (Object.hasOwn(watchers, name) && watchNewServices()), { global: true })
-  host.on('internal/listener', (/** @type {any} */ event, /** @type {unknown} */ listener) => {
-    const held = () => Boolean(host.events._hooks?.[event]?.some((/** @type {any} */ hook) => hook.callback === listener))
-    hold(() => !calledForHost() && { kind: 'listener', name: String(event), held })
-  }, { global: true })
   // A row that fails is disposed, and a host that only warns about it keeps no trace of why.
   host.on('internal/status', (/** @type {any} */ fiber) => {
     if (fiber.state === FAILED && fiber.entry?.fiber?.uid === fiber.uid) {
@@ -137,7 +143,9 @@ export async function inventory(host, booted) {
   const facts = {
     rows: await rowsOf(host, booted),
     services: serviceList(host),
-    routes: heldOfKind('route').map(({ kind, name, origin }) => ({ kind, name, origin })),
+    routes: heldOfKind('route').map(({ kind, name, origin, upgrades }) => ({ kind, name, origin, upgrades })),
+    offers: await offers(host, servicesOf(host)),
+    hooks: hooks(),
     failedChildren: await failedChildren(host),
   }
   try {

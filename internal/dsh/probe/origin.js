@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import util from 'node:util'
+import { currentGuess } from './guess.js'
 
 /**
  * @typedef {object} Origin
@@ -12,12 +13,13 @@ import util from 'node:util'
  * @property {number} column
  * @property {'plugin' | 'dependency' | 'host' | 'node'} caller Whose code made the call itself.
  * @property {boolean} atImport Whether a module was being evaluated, which happens once in a process.
+ * @property {boolean} [guessed] Whether it follows from guessed input.
  */
 
 const probeDir = new URL('.', import.meta.url).href
 // A copy of one of the host's packages acts for the host.
 const THIRD_PARTY = /^(?!.*@deepseek-ai).*\/node_modules\/((?:@[^/]+\/)?[^/]+)/
-const CORDIS = /\/@deepseek-ai\/cordis\//
+const CORDIS = /\/@deepseek-ai\/cordis(-plugin-timer)?\//
 
 /** @typedef {ReturnType<typeof util.getCallSites>[0]} CallSite */
 
@@ -89,6 +91,7 @@ export function currentOrigin(method) {
     line: site.lineNumber,
     column: site.columnNumber,
     atImport: sites.some((other) => other.scriptName.startsWith('node:internal/modules/')),
+    guessed: currentGuess() === undefined ? undefined : true,
   })
   for (const site of sites) {
     // Node's bundled fetch keeps timers and sockets of its own; the rest of Node acts for whoever called it.

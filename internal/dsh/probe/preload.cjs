@@ -4,7 +4,9 @@ if (require('node:worker_threads').isMainThread) {
   delete process.env.NODE_OPTIONS // it is ours, and children would inherit it
   const { listen, waitForCommand } = require('./channel.js')
   const { start, watchProcess } = require('./watch.js')
+  const { beforeEachPlugin, cordisOnceImported } = require('./host.js')
   watchProcess()
+  beforeEachPlugin(require('./inventory.js').watchRegistrations, cordisOnceImported()).catch(() => {}) // then it is watched from the row on
   start(waitForCommand('start'))
   listen()
 }

@@ -4,14 +4,17 @@ import dgram from 'node:dgram'
 import { subscribe } from 'node:diagnostics_channel'
 import fs from 'node:fs'
 import net from 'node:net'
+import { noteEffect } from './guess.js'
 import { currentOrigin, intercept } from './origin.js'
-import { delay } from './timers.js'
+import { delay, realNow } from './timers.js'
 
 /**
  * @typedef {object} Resource
  * @property {string} kind
  * @property {string} name
  * @property {import('./origin.js').Origin} origin
+ * @property {number} since
+ * @property {boolean} [upgrades] Whether a route is for WebSockets.
  * @property {() => boolean} held
  * @property {() => boolean} [referenced] Whether it keeps the process alive; by default it does.
  * @property {() => boolean} [told] Whether it has been told to stop; only for what runs by itself.
@@ -20,19 +23,22 @@ import { delay } from './timers.js'
 // Only what is never released waits these out. A child may need seconds to save its work, or be killed only after a timeout.
 const GRACE_MS = { told: 15_000, running: 4000, other: 500 }
 const POLL_MS = 5
+const LASTING_MS = 1000
 
 /** @type {Resource[]} */
 const resources = []
 
 /**
  * Records a resource, if a plugin is on the stack.
- * @param {(origin: import('./origin.js').Origin) => Omit<Resource, 'origin'> | false} describe
+ * @param {(origin: import('./origin.js').Origin) => Omit<Resource, 'origin' | 'since'> | false} describe
  * @param {string} [method] As for currentOrigin.
  */
 export function hold(describe, method) {
   const origin = currentOrigin(method)
   const resource = origin && describe(origin)
-  if (resource) resources.push({ ...resource, origin })
+  if (!resource) return
+  noteEffect()
+  resources.push({ ...resource, origin, since: realNow() })
 }
 
 /**
@@ -51,7 +57,26 @@ const signalled = new Set()
 /** @param {ChildProcess} child */
 const wasTold = (child) => child.killed || signalled.has(Number(child.pid)) || Boolean(child.stdin?.writableEnded) || child.channel === null
 
+let requests = 0
+
+/**
+ * Whether plugins are waiting for something outside this thread, whose deadline must not come early.
+ * @param {{ lasting?: boolean }} [only] Asks only for what has been running too long to be about to end.
+ */
+export const hasWorkOutside = ({ lasting = false } = {}) =>
+  (requests > 0 && !lasting) ||
+  resources.some(({ kind, held, since }) => ['process', 'thread', 'socket'].includes(kind) && held() && (!lasting || realNow() - since > LASTING_MS))
+
+function watchRequests() {
+  intercept(globalThis, 'fetch', (_, proceed) => (currentOrigin() ? (requests++, proceed().finally(() => requests--)) : proceed()))
+  intercept(net.Socket.prototype, 'connect', (_, proceed, socket) => {
+    hold(({ caller }) => (caller === 'plugin' || caller === 'dependency') && { kind: 'socket', name: '', held: () => !socket.destroyed })
+    return proceed()
+  })
+}
+
 export function watchResources() {
+  watchRequests()
   intercept(process, 'kill', ([pid, signal], proceed) => (signal !== 0 && signalled.add(Math.abs(pid)), proceed()))
   intercept(ChildProcess.prototype, 'spawn', (_, proceed, child) => {
     const result = proceed()
@@ -99,7 +124,7 @@ export const heldOfKind = (kind) => resources.filter((resource) => resource.kind
 /** @param {Resource} resource */
 function graceOf({ told, origin }) {
   if (told?.()) return GRACE_MS.told
-  return told && !origin.atImport ? GRACE_MS.running : GRACE_MS.other
+  return told && !origin.atImport && !origin.guessed ? GRACE_MS.running : GRACE_MS.other
 }
 
 /**
@@ -107,7 +132,7 @@ function graceOf({ told, origin }) {
  * @param {string} owner
  */
 export async function resourcesLeftBy(owner) {
-  const left = () => resources.filter((resource) => resource.origin.owner === owner && resource.held())
+  const left = () => resources.filter((resource) => resource.origin.owner === owner && resource.kind !== 'socket' && resource.held())
   const began = performance.now()
   while (left().some((resource) => performance.now() - began < graceOf(resource))) await delay(POLL_MS)
   return left().map(({ kind, name, origin, referenced }) => ({ kind, name, origin, referenced: referenced?.() ?? kind !== 'listener' }))

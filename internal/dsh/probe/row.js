@@ -1,12 +1,18 @@
 // The Cordis row that the worker appends with --patch. It reports facts about the host; the worker judges them.
+import { disposeAgents, liveAgent } from './agents.js'
 import { commands, send } from './channel.js'
+import { passDay, runDeferredWork } from './clock.js'
+import { converse, watchMessageIds } from './conversation.js'
+import { takeCoverage } from './coverage.js'
 import { failuresOf } from './failure.js'
 import { entryUrl, importLauncher, openSession, rootOf } from './host.js'
 import { inventory, watchRegistrations } from './inventory.js'
+import { guessWindow, takeRouteErrors } from './routes.js'
 import { sandboxBackend } from './sandbox.js'
-import { delay, runDeferredWork } from './timers.js'
+import { delay } from './timers.js'
 import { toggle } from './toggle.js'
-import { callBuiltIn, callTool, endAgents, liveAgent } from './turn.js'
+import { callBuiltIn, callTool } from './tools.js'
+import { use } from './use.js'
 
 export const name = 'dsh-testkit-probe'
 
@@ -32,6 +38,7 @@ export function apply(ctx) {
 function attach(ctx) {
   const host = rootOf(ctx)
   watchRegistrations(host)
+  watchMessageIds(host)
   Object.assign(commands, {
     inventory: () => inventory(host, booted),
     sandbox: () => sandboxBackend(host),
@@ -40,8 +47,14 @@ function attach(ctx) {
     agent: async () => void (await liveAgent(host)),
     callBuiltIn: (/** @type {any} */ request) => callBuiltIn(host, request),
     call: (/** @type {any} */ request) => callTool(host, request),
+    converse: (/** @type {any} */ request) => converse(host, request),
+    use: (/** @type {any} */ request) => use(host, request),
+    guessWindow: (/** @type {boolean} */ open) => void (guessWindow.open = open),
+    routeErrors: takeRouteErrors,
+    passDay,
+    coverage: takeCoverage,
     openSession: (/** @type {string} */ id) => openSession(host, id),
-    toggle: async (/** @type {any} */ request) => (await endAgents(), toggle(host, request)),
+    toggle: async (/** @type {any} */ request) => (await disposeAgents(), toggle(host, request)),
   })
   announceWhenBooted(ctx, ctx.get('loader').await.bind(ctx.get('loader'))).catch(() => {}) // the host reports its own failure
 }

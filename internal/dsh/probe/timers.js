@@ -1,33 +1,38 @@
-// The timers of plugins: work that they put off, and what they leave ticking.
+// The timers of plugins, each with a way to fire it before its time.
+import { AsyncResource } from 'node:async_hooks'
 import timers from 'node:timers'
 import promiseTimers from 'node:timers/promises'
-import { currentOrigin, intercept } from './origin.js'
+import { calledForHost, currentOrigin, intercept } from './origin.js'
 
 /**
  * @typedef {object} Timer
  * @property {import('./origin.js').Origin} origin
+ * @property {string} line Where it was set, which a loop has in common.
  * @property {number} delay
- * @property {number} due
+ * @property {number} due By the virtual clock.
  * @property {boolean} repeats
- * @property {boolean} fired
+ * @property {number} fired How often.
  * @property {() => boolean} pending
  * @property {() => boolean} referenced
+ * @property {(around: (run: () => void) => void) => void} [fire] Absent for one that only real time can fire.
  */
-
-const LONGEST_WAIT_MS = 3000
-// A line that has run this often is a polling loop, and its next round shows nothing new.
-const ENOUGH_ROUNDS = 5
 
 // Taken before they are intercepted, so that the probe's own waits are not recorded.
 export const { setTimeout: delay, setImmediate: nextTurn } = promiseTimers
+export const realNow = performance.now.bind(performance)
+
+/** How far the virtual clock is ahead of the real one. */
+export const clock = { ahead: 0, now: () => realNow() + clock.ahead }
 
 /** @type {Set<Timer>} */
 const known = new Set()
-/** @type {Map<string, number>} */
-const rounds = new Map()
+/** @type {Map<string, number>} How often the timers of each line have fired. */
+export const rounds = new Map()
 
-/** @param {Timer} timer */
-const siteOf = ({ origin }) => `${origin.owner}/${origin.file}:${origin.line}:${origin.column}`
+export function pendingTimers() {
+  for (const timer of known) if (!timer.pending()) known.delete(timer)
+  return [...known]
+}
 
 /**
  * @param {unknown} wait
@@ -38,17 +43,42 @@ function track(wait, repeats) {
   const origin = currentOrigin()
   if (!origin || origin.caller === 'node') return undefined
   const ms = Math.max(Number(wait) || 1, 1)
-  const timer = { origin, delay: ms, due: performance.now() + ms, repeats, fired: false, pending: () => true, referenced: () => true }
+  const line = `${origin.owner}/${origin.file}:${origin.line}:${origin.column}`
+  const timer = { origin, line, delay: ms, due: clock.now() + ms, repeats, fired: 0, pending: () => true, referenced: () => true }
   known.add(timer)
   return timer
 }
 
 /** @param {Timer} timer */
 function markFired(timer) {
-  timer.fired = true
-  rounds.set(siteOf(timer), (rounds.get(siteOf(timer)) ?? 0) + 1)
-  if (timer.repeats) timer.due = performance.now() + timer.delay
-  else known.delete(timer)
+  timer.fired++
+  timer.due = clock.now() + timer.delay
+  rounds.set(timer.line, (rounds.get(timer.line) ?? 0) + 1)
+}
+
+/**
+ * @param {Timer} timer
+ * @param {any} handle
+ * @param {() => void} callback
+ */
+function follow(timer, handle, callback) {
+  timer.pending = () => !handle._destroyed
+  timer.referenced = () => handle.hasRef()
+  const refresh = handle.refresh.bind(handle)
+  let refreshed = false
+  Object.defineProperty(handle, 'refresh', {
+    configurable: true,
+    writable: true,
+    value: () => ((refreshed = true), (timer.due = clock.now() + timer.delay), known.add(timer), refresh()),
+  })
+  // The host's own deadlines keep real time, even where a plugin's call set them.
+  if (calledForHost()) return
+  timer.fire = AsyncResource.bind((/** @type {(run: () => void) => void} */ around) => {
+    refreshed = false
+    around(callback)
+    if (timer.repeats) refresh()
+    else if (!refreshed) clearTimeout(handle)
+  })
 }
 
 /**
@@ -74,74 +104,20 @@ export function watchTimers() {
         if (!timer) return proceed()
         intercept(args, '0', (_, run) => (markFired(timer), run()))
         const handle = proceed()
-        timer.pending = () => !handle._destroyed
-        timer.referenced = () => handle.hasRef()
+        follow(timer, handle, () => args[0].apply(handle, args.slice(2)))
         return handle
       })
     }
   }
-  intercept(promiseTimers, 'setTimeout', (args, proceed) => {
-    const timer = track(args[0], false)
-    return timer ? proceed().finally(() => markFired(timer)) : proceed()
+  intercept(promiseTimers, 'setTimeout', ([wait, value], proceed) => {
+    const timer = track(wait, false)
+    if (!timer) return proceed()
+    const early = Promise.withResolvers()
+    if (!calledForHost()) timer.fire = () => early.resolve(value)
+    return Promise.race([proceed(), early.promise]).finally(() => (markFired(timer), known.delete(timer)))
   })
   intercept(promiseTimers, 'setInterval', (args, proceed) => {
     const timer = track(args[0], true)
     return timer ? watchTicks(timer, proceed()) : proceed()
   })
-}
-
-const pendingTimers = () => [...known].filter((timer) => timer.pending())
-
-/** @param {Timer[]} list */
-async function waitFor(list) {
-  const due = list.reduce((first, timer) => Math.min(first, timer.due), Infinity)
-  await delay(Math.max(due - performance.now(), 0) + 1)
-}
-
-/** Gives file and look-up requests that are under way a moment to finish, so that their errors surface. */
-async function drainRequests() {
-  const deadline = performance.now() + 250
-  do await nextTurn()
-  while (performance.now() < deadline && process.getActiveResourcesInfo().some((name) => /Req/.test(name)))
-}
-
-/** Resolves once the work that plugins put off by 3 s or less has run; at once when there is none. */
-export async function runDeferredWork() {
-  const deadline = performance.now() + LONGEST_WAIT_MS
-  for (;;) {
-    if (rounds.size > 0) await drainRequests()
-    const waiting = pendingTimers().filter(
-      (timer) =>
-        !timer.fired &&
-        timer.delay <= LONGEST_WAIT_MS &&
-        timer.due <= deadline &&
-        ((rounds.get(siteOf(timer)) ?? 0) < ENOUGH_ROUNDS || timer.delay > 1000),
-    )
-    if (waiting.length === 0 || performance.now() > deadline + 1000) return
-    await waitFor(waiting)
-  }
-}
-
-/**
- * Lists the timers that a plugin itself still has pending.
- * A short one gets one more round: a loop shows by arming itself again, and an interval may end itself once it sees the plugin gone.
- * @param {string} owner
- */
-export async function timersLeftBy(owner) {
-  const left = () => pendingTimers().filter(({ origin }) => origin.owner === owner && origin.caller !== 'host')
-  const suspects = left().filter((timer) => timer.delay <= LONGEST_WAIT_MS && (timer.repeats || rounds.has(siteOf(timer))))
-  for (const timer of suspects) timer.fired = false
-  const deadline = performance.now() + LONGEST_WAIT_MS + 1000
-  for (let waiting = suspects; waiting.length > 0 && performance.now() < deadline; ) {
-    await waitFor(waiting)
-    await drainRequests()
-    waiting = waiting.filter((timer) => !timer.fired && timer.pending())
-  }
-  const looping = new Set(suspects.filter((timer) => timer.fired).map(siteOf))
-  return left().map((timer) => ({
-    kind: timer.repeats || looping.has(siteOf(timer)) ? 'interval' : 'timeout',
-    name: `${timer.delay} ms`,
-    origin: timer.origin,
-    referenced: timer.referenced(),
-  }))
 }

@@ -1,8 +1,9 @@
 // Switches a plugin's rows off and on in the running host, as the settings page does.
+import { timersLeftBy } from './clock.js'
 import { failuresOf } from './failure.js'
 import { failedChildren, rowsOf, serviceList } from './inventory.js'
 import { resourcesLeftBy } from './resources.js'
-import { nextTurn, timersLeftBy } from './timers.js'
+import { nextTurn } from './timers.js'
 
 /**
  * @param {any} host

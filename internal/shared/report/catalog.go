@@ -244,8 +244,23 @@ var (
 		"An agent turn that completes without the plugin fails with it.",
 		"Fix the hook: it must not throw, and it must return `next()` or a decision.")
 	ListenerFailed = allowable("turn.listener-failed",
-		"An event listener of the plugin's throws during an agent turn. The host carries on and shows nothing, so this is a warning.",
+		"An event listener of the plugin's throws during an agent turn. The host carries on and shows nothing. It is an error when the listener fails on every event.",
 		"Fix the quoted error: the rest of the listener does not run.")
+	MessageIDRepeated = allowable("turn.message-id-repeated",
+		"Two messages of one session have the same id, so the page cannot show its history.",
+		"Give each message a fresh id, such as `crypto.randomUUID()`.")
+	UseFailed = allowable("use.failed",
+		"A tool, command, route, RPC method, skill, model provider or preset fails in a way that the guessed input cannot explain.",
+		"Fix the quoted error.")
+	UseDoubtful = allowable("use.doubtful",
+		"Something fails on guessed input, which may be the cause. It is only ever a warning.",
+		"Check the input, and refuse it with a message of your own. To leave this one alone, list its name under `skip`.")
+	NothingUsed = allowable("use.nothing",
+		"The plugin started, and nothing that it offers could be used.",
+		"See `usage` in report.json for the reasons, and declare calls under `exercise`.")
+	DataLost = allowable("update.data-lost",
+		"The new version destroys data that `allow.residue` declares, and keeps it nowhere else.",
+		"Move the old data into the new form before you delete it.")
 	CallFailed = allowable("tool.call-failed",
 		"A declared tool call ended in an error.",
 		"Fix the tool; if the error is intended, set `expect: {error: true}` on the call.")

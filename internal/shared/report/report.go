@@ -29,6 +29,8 @@ type Report struct {
 	Stages              []Stage             `json:"stages" doc:"All thirteen stages, in order. With several legs, those of the first leg that did not pass."`
 	Findings            []Finding           `json:"findings" doc:"What is wrong and how to fix it, root cause first."`
 	Inventory           Inventory           `json:"inventory" doc:"What the plugin added to the host."`
+	Usage               map[string]Usage    `json:"usage,omitempty" doc:"How much of each kind was used, under keys such as tools, commands, routes and functions."`
+	WorkingCalls        []Call              `json:"workingCalls,omitempty" doc:"Guessed tool calls that worked and changed nothing outside the DSH home."`
 	Residue             []Residue           `json:"residue" doc:"What outlived the plugin."`
 	Network             []Contact           `json:"network" doc:"Destinations other than the package registry that the run tried to reach."`
 	Artifacts           []string            `json:"artifacts" doc:"Sorted paths of the logs and evidence, relative to this report."`
@@ -103,13 +105,18 @@ type Coverage struct {
 
 // Inventory lists what the plugin added to the host.
 type Inventory struct {
-	Rows         []string `json:"rows" doc:"Ids of the rows that its patch inserts."`
-	DisabledRows []string `json:"disabledRows,omitempty" doc:"Those of its rows that are disabled in the running host."`
-	Services     []string `json:"services" doc:"Services that it provides."`
-	Tools        []Tool   `json:"tools" doc:"Tools that it registers."`
-	Routes       []string `json:"routes" doc:"Paths that it serves."`
-	ChangedRows  []string `json:"changedRows" doc:"Ids of the host's rows that its patch changes."`
-	Slots        []Slot   `json:"slots" doc:"Page slots that its browser half fills."`
+	Rows           []string `json:"rows" doc:"Ids of the rows that its patch inserts."`
+	DisabledRows   []string `json:"disabledRows,omitempty" doc:"Those of its rows that are disabled in the running host."`
+	Services       []string `json:"services" doc:"Services that it provides."`
+	Tools          []Tool   `json:"tools" doc:"Tools that it registers."`
+	Routes         []string `json:"routes" doc:"Paths that it serves."`
+	Commands       []string `json:"commands,omitempty" doc:"Slash commands that it registers."`
+	RPCMethods     []string `json:"rpcMethods,omitempty" doc:"Methods that it offers to its client."`
+	Skills         []string `json:"skills,omitempty" doc:"Skills that it provides."`
+	ModelProviders []string `json:"modelProviders,omitempty" doc:"Model providers that it registers."`
+	Presets        []string `json:"presets,omitempty" doc:"Agent presets that it adds."`
+	ChangedRows    []string `json:"changedRows" doc:"Ids of the host's rows that its patch changes."`
+	Slots          []Slot   `json:"slots" doc:"Page slots that its browser half fills."`
 	// Confinement decides whether both sandbox backends matter.
 	Confinement *Confinement `json:"confinement,omitzero" doc:"Present when it was seen to run a child in the host's sandbox."`
 }

@@ -24,7 +24,7 @@ func base() Scenario {
 		Expect:        Expect{Boot: "success"},
 		Recovery:      Recovery{OnBootFailure: "remove-plugin"},
 		Observers:     Observers{Preferred, Preferred, Preferred, Preferred, Preferred},
-		Checks:        Checks{Preferred, Preferred, Preferred, Preferred},
+		Checks:        Checks{Preferred, Preferred, Preferred, Preferred, Preferred},
 		Timeouts:      Timeouts{Install: 300_000, Boot: 30_000, Cleanup: 30_000},
 	}
 }
@@ -47,6 +47,11 @@ func (s *Scenario) complete() {
 // ExpectsBootFailure reports whether the host should refuse to boot with the plugin.
 func (s *Scenario) ExpectsBootFailure() bool { return s.Expect.Boot == "failure" }
 
+// Skips reports whether guesses must leave a name alone. A command may be listed with its slash.
+func (s *Scenario) Skips(name string) bool {
+	return slices.Contains(s.Skip, name) || slices.Contains(s.Skip, "/"+name)
+}
+
 // ByName returns each observer's mode under its key in the file.
 func (o Observers) ByName() map[string]Mode {
 	return map[string]Mode{"filesystem": o.Filesystem, "process": o.Process, "ports": o.Ports, "network": o.Network, "canary": o.Canary}
@@ -54,7 +59,7 @@ func (o Observers) ByName() map[string]Mode {
 
 // ByName returns each check's mode under its key in the file.
 func (c Checks) ByName() map[string]Mode {
-	return map[string]Mode{"turn": c.Turn, "sessions": c.Sessions, "toggle": c.Toggle, "browser": c.Browser}
+	return map[string]Mode{"turn": c.Turn, "sessions": c.Sessions, "toggle": c.Toggle, "browser": c.Browser, "use": c.Use}
 }
 
 // SwitchedOff lists the keys of the observers and checks that are off.
@@ -66,6 +71,9 @@ func (s *Scenario) SwitchedOff() []string {
 				off = append(off, group+"."+name)
 			}
 		}
+	}
+	for _, name := range s.Skip {
+		off = append(off, "skip: "+name)
 	}
 	slices.Sort(off)
 	return off

@@ -44,6 +44,7 @@ type Scenario struct {
 	HTTP          HTTP              `json:"http,omitzero" doc:"Requests to the host's web server."`
 	Browser       Browser           `json:"browser,omitzero" doc:"What the web page must show."`
 	Checks        Checks            `json:"checks" doc:"The checks that follow a clean boot."`
+	Skip          []string          `json:"skip,omitempty" jsonschema:"maxItems=1000" doc:"Names of tools, commands, routes and the like that no guess may use. Every report lists them."`
 	With          []string          `json:"with,omitempty" jsonschema:"maxItems=50" doc:"Sources of companion plugins, installed first."`
 	Config        map[string]any    `json:"config,omitempty" doc:"Row id to its config, as a user's patch would set it."`
 	Env           map[string]string `json:"env,omitempty" doc:"Literal, non-secret variables for the host."`
@@ -101,10 +102,11 @@ type Observers struct {
 
 // Checks sets the mode of each check.
 type Checks struct {
-	Turn     Mode `json:"turn" doc:"A scripted agent turn that calls a built-in tool."`
+	Turn     Mode `json:"turn" doc:"Scripted agent turns, the first of which calls a built-in tool."`
 	Sessions Mode `json:"sessions" doc:"That turn's session opens after the update and the uninstall."`
 	Toggle   Mode `json:"toggle" doc:"The plugin switches off without leaks, and on again."`
 	Browser  Mode `json:"browser" doc:"The web page loads in Chromium, for a plugin with a client."`
+	Use      Mode `json:"use" doc:"All that the plugin registers is used, with guessed input and virtual time. required guesses even while allow.network is open."`
 }
 
 // Milliseconds is a time limit as scenarios write it.

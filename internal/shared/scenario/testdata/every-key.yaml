@@ -58,3 +58,4 @@ allow:
   builds: [native-addon]
   findings: [{code: toggle.leak, match: route, reason: known}]
 node: [22, 26]
+skip: [delete_all]

@@ -1,0 +1,30 @@
+package judge
+
+import (
+	"path"
+	"regexp"
+
+	"github.com/org/dsh-testkit/internal/container/facts"
+	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/words"
+)
+
+// StoredData judges whether the update has kept what the scenario declares as the user's data.
+var StoredData = defineUnder("use", "stored-data", func(p *Pass, seen facts.StoredData) {
+	lost := keep(seen.Lost, func(name string) bool {
+		return covered(name, p.Scenario.Allow.Residue) && !disposable.MatchString(name)
+	})
+	var findings []report.Finding
+	if len(lost) > 0 {
+		finding := report.DataLost.Errorf("The new version destroyed %s, which the old one had stored, and no other file holds what was in it.", words.List(lost, 3)).
+			At(p.plugin.AtText(p.plugin.Entry(), path.Base(lost[0]), "'"+path.Base(path.Dir(lost[0]))+"'"))
+		if seen.Opaque {
+			finding = asWarning(finding)
+		}
+		findings = append(findings, finding)
+	}
+	p.verify(report.Assertion{ID: "update.data", Message: "the update kept the declared data"}, findings...)
+})
+
+// disposable matches the names of what a plugin may drop or make again.
+var disposable = regexp.MustCompile(`(?i)(\b|_)(caches?|te?mp|locks?|pid|logs?|wal|shm|journal)(\b|_)`)
