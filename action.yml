@@ -10,8 +10,11 @@ inputs:
     description: The plugin, as a directory, a tarball, an exact npm spec or a pinned Git spec. It overrides the scenario.
     default: ''
   dsh-version:
-    description: An exact host version or `latest`; several, split by commas or spaces, give a grid. It overrides the scenario.
+    description: An exact host version or `latest`, with `pypi:` before it for the wheel; several, split by commas or spaces, give a grid. It overrides the scenario.
     default: ''
+  compat:
+    description: Run `dsh-test compat`, which finds the hosts that the plugin works on. `dsh-version` then names the candidates.
+    default: 'false'
   node-version:
     description: A major version of Node, 22, 24 or 26; several, split by commas or spaces, give a grid. It overrides the scenario.
     default: ''
@@ -111,6 +114,7 @@ runs:
         DSH_TESTKIT_MATRIX: ${{ toJSON(matrix) }}
         INPUT_PLUGIN: ${{ inputs.plugin }}
         INPUT_DSH_VERSION: ${{ inputs.dsh-version }}
+        INPUT_COMPAT: ${{ inputs.compat }}
         INPUT_NODE_VERSION: ${{ inputs.node-version }}
         INPUT_BUILD: ${{ inputs.build }}
         INPUT_TIMEOUT_MINUTES: ${{ inputs.timeout-minutes }}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Gets a machine ready for the make targets. Each part does nothing when its result is already there.
-#   scripts/setup.sh engine   a reachable Docker engine and base images
+#   scripts/setup.sh engine   a reachable Docker engine, base images and pip
 #   scripts/setup.sh tools    the linters and test tools, in .tools/
 #   scripts/setup.sh browser  Chromium, for the tests that look at a page outside a container
 set -euo pipefail
@@ -100,6 +100,13 @@ get_base_images() {
   ((${#missing[@]} == 0)) || docker pull --quiet "$official_image" >/dev/null 2>&1 || build_stand_ins "${missing[@]}"
 }
 
+# The current hosts are wheels, which dsh-test downloads with this machine's pip.
+get_pip() {
+  have pip3 && return
+  root_on_debian || stop "install pip, so that pip3 is on the PATH"
+  apt_install python3-pip
+}
+
 get_tools() {
   local wanted program
   need_node
@@ -132,6 +139,7 @@ for part in "$@"; do
     engine)
       start_engine
       get_base_images
+      get_pip
       ;;
     tools) get_tools ;;
     browser) get_browser ;;

@@ -13,8 +13,8 @@ var rowModule = regexp.MustCompile(`(?m)^[^#\n]*?\bname["']?: *["']?([@\w./-]+)`
 
 // RequiredFiles lists the files of a plugin that the host loads: its patches, the modules that their rows name, and its client.
 func RequiredFiles(m *manifest.Manifest, read func(file string) []byte) []string {
-	files := m.Patches()
-	for _, patch := range m.Patches() {
+	files := Patches(m)
+	for _, patch := range Patches(m) {
 		for _, match := range rowModule.FindAllSubmatch(read(patch), -1) {
 			subpath, isOwn := strings.CutPrefix(string(match[1]), m.Name)
 			if !isOwn || subpath != "" && subpath[0] != '/' {
@@ -27,7 +27,7 @@ func RequiredFiles(m *manifest.Manifest, read func(file string) []byte) []string
 			}
 		}
 	}
-	if client := m.Export("./client"); m.HasClient() && client != "" {
+	if client := m.Export("./client"); HasClient(m) && client != "" {
 		files = append(files, client)
 	}
 	return files

@@ -72,7 +72,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.Flags().BoolP("version", "V", false, "print the version")
 	root.PersistentFlags().BoolVar(&a.noColor, "no-color", false, "print no colours")
 	root.AddCommand(
-		a.initCommand(), a.batchCommand(), a.mergeCommand(), a.renderCommand(), a.explainCommand(),
+		a.initCommand(), a.compatCommand(), a.batchCommand(), a.mergeCommand(), a.renderCommand(), a.explainCommand(),
 		a.doctorCommand(), a.prepareCommand(), a.cacheCommand(), a.schemaCommand(),
 		github.Command(github.Deps{
 			Getenv: a.getenv, Stdout: a.Stdout, Stderr: a.Stderr, Version: a.version(),

@@ -41,13 +41,15 @@ type machineFlags struct {
 type runFlags struct {
 	machineFlags
 	set *pflag.FlagSet
+	// subcommand comes before the source in the command that repeats the run.
+	subcommand []string
 
 	config, suite, profile, updateFrom, build string
 	hosts, with, sandbox                      []string
 	expectRows, expectServices, expectTools   []string
 	nodes                                     []int
 	repeat, jobs                              int
-	stage, output, shard                      string
+	stage, output, shard, upgradeFrom         string
 	allowMutable, json                        bool
 }
 
@@ -65,8 +67,18 @@ func (m *machineFlags) add(cmd *cobra.Command) {
 
 func (f *runFlags) add(cmd *cobra.Command) {
 	set := cmd.Flags()
+	set.StringArrayVar(&f.hosts, "dsh", nil, "the `HOST`: an npm version, latest, pypi:VERSION, pypi:latest, or the path of a wheel or of a folder of tarballs; repeat it for a matrix (default: the newest working release that the plugin's ranges allow)")
+	set.StringVar(&f.upgradeFrom, "upgrade-host-from", "", "an older `HOST`, to use the plugin on first and then upgrade from")
+	set.StringVar(&f.stage, "case", "", "stop after this `STAGE`, and clean up")
+	set.StringVar(&f.shard, "shard", "", "run only part `I/N` of the legs; join the parts with merge")
+	complete(cmd, "case", stageNames()...)
+	f.addShared(cmd)
+}
+
+// addShared adds the flags that compat has too.
+func (f *runFlags) addShared(cmd *cobra.Command) {
+	set := cmd.Flags()
 	f.set, set.SortFlags = set, false
-	set.StringArrayVar(&f.hosts, "dsh", nil, "the `HOST`: an npm version, latest, pypi:VERSION, pypi:latest, or the path of a wheel or of a folder of tarballs; repeat it for a matrix (default: the newest working release that the peer ranges allow)")
 	set.Func("node", "a `MAJOR` version of Node: 22, 24 or 26; repeat it for a matrix (default: the newest that engines.node allows)", f.addNodes)
 	set.StringVar(&f.config, "config", "", "the scenario `FILE` (default: dsh-testkit.yaml, here or in the source directory; needed where both have one)")
 	set.StringVar(&f.build, "build", "", "the package `SCRIPT` to run before packing, or none to run neither prepublishOnly nor build")
@@ -75,7 +87,6 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	set.StringVar(&f.profile, "profile", "", "the DSH profile's `NAME` (default: web)")
 	set.StringVar(&f.suite, "suite", "", "`SUITE` is quick (one attempt) or full (five)")
 	set.IntVar(&f.repeat, "repeat", 0, "run `N` attempts, 2 to 20; attempts that disagree are flaky")
-	set.StringVar(&f.stage, "case", "", "stop after this `STAGE`, and clean up")
 	set.StringArrayVar(&f.expectRows, "expect-row", nil, "a row `ID` that must be active; repeatable, and replaces the scenario's list")
 	set.StringArrayVar(&f.expectServices, "expect-service", nil, "a service `NAME` that must be provided; likewise")
 	set.StringArrayVar(&f.expectTools, "expect-tool", nil, "a tool `NAME` that must be registered; likewise")
@@ -84,11 +95,9 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	set.StringSliceVar(&f.sandbox, "sandbox", nil, "a `LIST` of landlock and bwrap, for one leg under each")
 	set.BoolVar(&f.allowMutable, "allow-mutable-source", false, "accept an npm range or tag, a Git branch or tag, or a tarball URL")
 	set.IntVar(&f.jobs, "jobs", 0, "run `N` legs at once (default: from the engine's CPUs and memory)")
-	set.StringVar(&f.shard, "shard", "", "run only part `I/N` of the legs; join the parts with merge")
 	f.machineFlags.add(cmd)
 	complete(cmd, "suite", "quick", "full")
 	complete(cmd, "sandbox", scenario.Landlock, scenario.Bwrap)
-	complete(cmd, "case", stageNames()...)
 }
 
 func (f *runFlags) addNodes(list string) error {
@@ -181,6 +190,9 @@ func (f *runFlags) plan() (*controller.Plan, error) {
 	}
 	if hosts := published(f.hosts); len(hosts) > 0 {
 		problems = append(problems, scenario.CheckFlag("--dsh", "dsh.version", anyOf(hosts)))
+	}
+	if f.set.Changed("upgrade-host-from") && len(published([]string{f.upgradeFrom})) > 0 {
+		problems = append(problems, scenario.CheckFlag("--upgrade-host-from", "dsh.version", f.upgradeFrom))
 	}
 	for _, flag := range []struct {
 		name, key string

@@ -24,17 +24,18 @@ func (a *app) initCommand() *cobra.Command {
 	flags := &initFlags{}
 	cmd := &cobra.Command{
 		Use:   "init [dir]",
-		Short: "Write a scenario, a workflow and a guide for coding agents",
-		Long: `Runs the plugin once and writes three files to review: dsh-testkit.yaml with what the run saw,
-a GitHub workflow, and .agents/skills/dsh-testkit/SKILL.md. A fault is never recorded as accepted.`,
+		Short: "Write a scenario, two workflows and a guide for coding agents",
+		Long: `Runs the plugin once and writes four files to review: dsh-testkit.yaml with what the run saw,
+a GitHub workflow for pull requests, a nightly one that tries each new DSH release, and
+.agents/skills/dsh-testkit/SKILL.md. A fault is never recorded as accepted.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.initialize(cmd.Context(), flags, append(args, ".")[0])
 		},
 	}
 	flags.set = cmd.Flags()
-	flags.set.StringVar(&flags.host, "dsh", "", "the host `VERSION` to record (default: the newest working release that the peer ranges allow)")
-	flags.set.StringVar(&flags.repoRoot, "repo-root", "", "the `DIR` that gets the workflow and the guide (default: the repository's root)")
+	flags.set.StringVar(&flags.host, "dsh", "", "the host `VERSION` to record (default: the newest working release that the plugin's ranges allow)")
+	flags.set.StringVar(&flags.repoRoot, "repo-root", "", "the `DIR` that gets the workflows and the guide (default: the repository's root)")
 	flags.set.BoolVar(&flags.force, "force", false, "replace files that differ")
 	flags.set.BoolVar(&flags.offline, "offline", false, "run nothing; read only the manifest and the patch")
 	flags.machineFlags.add(cmd)

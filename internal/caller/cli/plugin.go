@@ -34,7 +34,7 @@ func (f *runFlags) plugin(r request) (*controller.Plugin, error) {
 	p := &controller.Plugin{Scenario: scenario.Default(), VersionAt: "--dsh: ", NodeAt: "--node: "}
 	words := []string{"dsh-test"}
 	p.Command = func(on controller.Matrix) string {
-		all := slices.Concat(words, f.words("dsh", "node", "sandbox"))
+		all := slices.Concat(words[:1], f.subcommand, words[1:], f.words("dsh", "node", "sandbox"))
 		for _, host := range on.Hosts {
 			all = append(all, "--dsh", host)
 		}
@@ -154,9 +154,13 @@ func (f *runFlags) override(p *controller.Plugin) error {
 	if len(f.nodes) > 0 {
 		s.Node = f.nodes
 	}
-	p.Attempts = f.repeat
+	p.Attempts, p.UpgradeFrom = f.repeat, controller.HostName(f.upgradeFrom)
 	switch {
-	case f.stage == string(report.Update) && p.UpdateFrom == nil:
+	case f.upgradeFrom != "" && len(p.With) > 0:
+		return errors.New("--upgrade-host-from cannot run with companions, whose faults on the new host would be charged to the plugin; use a scenario without `with`")
+	case f.upgradeFrom != "" && f.stage != "" && slices.Index(report.StageOrder, report.StageID(f.stage)) < slices.Index(report.StageOrder, report.Update):
+		return fmt.Errorf("--case %s stops before the update stage, in which --upgrade-host-from changes the host", f.stage)
+	case f.stage == string(report.Update) && p.UpdateFrom == nil && f.upgradeFrom == "":
 		return errors.New("--case update needs an old version: pass --update-from, or set subject.updateFrom")
 	case s.Suite == "full" && f.repeat == 0:
 		p.Attempts = fullSuiteAttempts

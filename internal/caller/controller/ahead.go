@@ -31,7 +31,7 @@ func (c *Controller) Prepare(plan *Plan) error {
 
 // prepareWhole fails on a layer that a run would do without, since a cache that is saved under its key is never completed.
 func (c *Controller) prepareWhole(l *leg) error {
-	s, err := c.baseFor(l.node).prepareSetup(l.DSH, l.plugin.Scenario.Profile, c.layersAhead(l.plugin))
+	s, err := c.baseFor(l.node).prepareSetup(l.target(), c.layersAhead(l.plugin))
 	if err == nil && len(s.missing) > 0 && c.Runner == Docker {
 		why := strings.Join(slices.Sorted(maps.Values(s.missing)), ", and ")
 		return report.EngineUnavailable.Errorf("%s, so the cache is not complete.", why).WithFix("Let this machine reach that mirror, then prepare again.")
@@ -69,7 +69,7 @@ func (c *Controller) CacheKey(plan *Plan) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		facts = append(facts, identities, versions, p.Scenario.Profile, c.layersAhead(p))
+		facts = append(facts, identities, versions, p.UpgradeFrom, p.Scenario.Profile, c.layersAhead(p))
 	}
 	platform, err := c.anyBase().platform()
 	return cache.Key("dsh-testkit", platform.WorkerDigest, facts), err

@@ -105,7 +105,7 @@ func (a *attempt) execute(layers []wire.Layer) (*wire.Result, error) {
 	}
 	lifecycle := &wire.Lifecycle{
 		Scenario: p.Scenario, ScenarioFile: p.ScenarioFile, ScenarioLines: p.ScenarioLines,
-		Case: a.Case, Sandbox: a.leg.askedSandbox, Canary: a.canary,
+		Case: a.Case, Sandbox: a.leg.askedSandbox, Canary: a.canary, ComparesHosts: a.Comparison != nil,
 	}
 	uploads, err := a.openSources(lifecycle)
 	if err != nil {
@@ -113,7 +113,7 @@ func (a *attempt) execute(layers []wire.Layer) (*wire.Result, error) {
 	}
 	a.begin(report.InstallDSH)
 	b := a.baseFor(a.leg.node)
-	s, err := b.prepareSetup(a.leg.DSH, p.Scenario.Profile, layers)
+	s, err := b.prepareSetup(a.leg.target(), layers)
 	a.describeHost(s.host.Host)
 	if err == nil {
 		err = a.checkGivenNode()
@@ -121,7 +121,7 @@ func (a *attempt) execute(layers []wire.Layer) (*wire.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	lifecycle.HostVersion = s.host.Host.Version
+	lifecycle.HostVersion, lifecycle.EarlierHostVersion = s.host.version(), s.earlierHost.version()
 	lifecycle.Control, lifecycle.Layers, lifecycle.Missing, a.lacksLayer = s.control, s.layers, s.missing, len(s.missing) > 0
 	limits := p.Scenario.Timeouts
 	j := &job{

@@ -5,6 +5,8 @@ package controller
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"sync"
 	"time"
@@ -99,6 +101,14 @@ func Invalid(err error) error {
 		return nil
 	}
 	return InvalidError{err}
+}
+
+// inputOf starts an error of input with where that was given, and leaves any other as it is.
+func inputOf(where string, err error) error {
+	if _, invalid := errors.AsType[InvalidError](err); invalid {
+		return Invalid(fmt.Errorf("%s%w", where, err))
+	}
+	return err
 }
 
 // New returns a controller whose work ends with ctx. It contacts nothing yet.

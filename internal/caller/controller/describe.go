@@ -35,6 +35,7 @@ func (r *run) newReport(l *leg, started time.Time) (*report.Report, []byte) {
 		ObserverCoverage: uncovered(s.Observers.ByName()), CheckCoverage: uncovered(s.Checks.ByName()),
 		ReproductionCommand: p.Command(l.matrix()),
 	}
+	made.DSH.UpgradeFrom = string(p.UpgradeFrom)
 	if r.alone && l.dir() == "." {
 		made.RunID, made.StartedAt = r.ID, r.Started.UTC()
 	}

@@ -45,7 +45,7 @@ func hasOwnNode(host string) bool { return HostName(host).Form() == wire.HostWhe
 func (a *attempt) checkGivenNode() error {
 	p, env := a.leg.plugin, a.report.Environment
 	if hasOwnNode(a.leg.DSH) {
-		if len(p.Scenario.Node) == 0 || slices.Contains(p.Scenario.Node, env.NodeMajor()) {
+		if len(p.Scenario.Node) == 0 || a.Comparison != nil || slices.Contains(p.Scenario.Node, env.NodeMajor()) {
 			return nil
 		}
 		return Invalid(fmt.Errorf("%sNode %d is asked for, and DSH %s has Node %s built in; pass --node %d", p.NodeAt, a.leg.node, a.leg.DSH, env.Node, env.NodeMajor()))

@@ -32,6 +32,8 @@ type Plan struct {
 	Output string
 	// Command repeats the whole run, when the plugin's own does not.
 	Command string
+	// Comparison is set for `compat`.
+	Comparison *Comparison
 }
 
 // Plugin is one subject with its scenario, the flags already applied.
@@ -46,6 +48,8 @@ type Plugin struct {
 	VersionAt, NodeAt   string
 	Subject, UpdateFrom *source.Source
 	With                []*source.Source
+	// UpgradeFrom is the host to use first, or "".
+	UpgradeFrom HostName
 	// Attempts is 0 or 1 for no repeats.
 	Attempts int
 	// Command returns the command that repeats the plugin's run on a matrix.
@@ -84,6 +88,10 @@ type leg struct {
 
 func (l *leg) dir() string { return rundir.LegDir(l.cell, l.Attempt) }
 
+func (l *leg) target() target {
+	return target{host: HostName(l.DSH), upgradeFrom: l.plugin.UpgradeFrom, profile: l.plugin.Scenario.Profile}
+}
+
 func (l *leg) placeIn(cell string) {
 	l.cell = cell
 	l.Report = path.Join(l.dir(), report.FileName)
@@ -95,16 +103,17 @@ func (c *Controller) resolve(plan *Plan) error {
 	group.SetLimit(8)
 	for _, p := range plan.Plugins {
 		group.Go(func() error {
-			for _, s := range p.sources() {
-				if p.Err == nil {
-					p.Err = c.resolveSource(s)
-				}
+			if p.Err == nil {
+				p.Err = c.resolveSources(p)
 			}
 			if p.Err == nil {
 				p.nodes, p.Err = c.chooseNodes(p)
 			}
 			if p.Err == nil {
 				p.hosts, p.Err = c.chooseHosts(p)
+			}
+			if p.Err == nil {
+				p.Err = c.resolveUpgrade(p)
 			}
 			if invalid, ok := errors.AsType[InvalidError](p.Err); ok && !plan.Batch {
 				return invalid
@@ -134,7 +143,7 @@ func expand(plan *Plan) []*leg {
 		if l.order = order; len(nodes) > 1 && !hasOwnNode(l.DSH) {
 			l.Node = l.node
 		}
-		if cells == 1 && !plan.Batch && plan.Shards == 0 {
+		if cells == 1 && !plan.Batch && plan.Shards == 0 && plan.Comparison == nil {
 			l.placeIn(".")
 		} else {
 			l.placeIn(cellDir(l.Axes))
@@ -205,7 +214,7 @@ func (c *Controller) planDigest(plan *Plan, legs []*leg) string {
 		facts = append(facts, l.Axes, l.node)
 	}
 	for _, p := range plan.Plugins {
-		facts = append(facts, cache.Key("scenario", p.Scenario))
+		facts = append(facts, cache.Key("scenario", p.Scenario, p.UpgradeFrom))
 	}
 	return report.Digest(fmt.Append(nil, cache.Key("plan", facts, plan.Case, c.Version, c.Runner, c.HostResolution, c.UserNamespaces)))
 }

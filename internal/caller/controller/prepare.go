@@ -36,6 +36,9 @@ type prepared struct {
 	Host        *wire.HostInfo `json:",omitempty"`
 }
 
+// version is that of the host in it, or "".
+func (p prepared) version() string { return cmp.Or(p.Host, &wire.HostInfo{}).Version }
+
 // preparationError is a failed preparation with its logs, which become the evidence of each leg that needed it.
 type preparationError struct {
 	error
@@ -168,7 +171,11 @@ func (c *Controller) asLayer(p prepared) runner.Layer {
 }
 
 // control returns what a no-op bundle does on the host. Its failure is the host's.
-func (b *base) control(version, profile string, image setup) (jsontext.Value, error) {
+func (b *base) control(on target, image setup) (jsontext.Value, error) {
+	version, profile := string(on.host), on.profile
+	if on.upgradeFrom != "" {
+		version += " after an upgrade from " + string(on.upgradeFrom)
+	}
 	platform, err := b.platform()
 	if err != nil {
 		return nil, err
@@ -186,7 +193,9 @@ func (b *base) control(version, profile string, image setup) (jsontext.Value, er
 		defer b.Progress.Done("DSH "+version, "")
 		s := scenario.Default()
 		s.Profile, s.Timeouts.Boot = profile, controlBootLimit
-		lifecycle := &wire.Lifecycle{Scenario: s, HostVersion: image.host.Host.Version, Canary: rand.Text(), Layers: image.layers}
+		lifecycle := &wire.Lifecycle{
+			Scenario: s, HostVersion: image.host.version(), EarlierHostVersion: image.earlierHost.version(), Canary: rand.Text(), Layers: image.layers,
+		}
 		result, err := b.prepareJob(&job{spec: spec, session: wire.Session{Job: wire.Job{Lifecycle: lifecycle}}})
 		if failure, ok := errors.AsType[preparationError](err); ok {
 			if finding, ok := errors.AsType[report.Finding](err); ok && finding.Code.Entry().Kind.BlamesPlugin() {
@@ -209,6 +218,9 @@ func (c *Controller) brokenHost(version, profile string, cause report.Finding) r
 
 func (c *Controller) specOf(image setup) runner.Spec {
 	spec := runner.Spec{Layers: []runner.Layer{c.asLayer(image.host)}, UserNamespaces: slices.Contains(image.layers, wire.Bwrap)}
+	if image.earlierHost.Host != nil {
+		spec.Layers = append(spec.Layers, c.asEarlierLayer(image.earlierHost))
+	}
 	for _, tar := range image.tars {
 		spec.Layers = append(spec.Layers, c.asLayer(tar))
 	}

@@ -25,6 +25,15 @@ const (
 	mostPassedOver = 5
 )
 
+func (c *Controller) resolveSources(p *Plugin) error {
+	for _, s := range p.sources() {
+		if err := c.resolveSource(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // resolveSource looks an npm spec up. One that does not exist is bad input.
 func (c *Controller) resolveSource(s *source.Source) error {
 	if s.Kind != wire.Npm || s.URL != "" {
@@ -104,12 +113,10 @@ func (c *Controller) chooseHosts(p *Plugin) ([]hostChoice, error) {
 	var choices []hostChoice
 	for _, wanted := range p.Scenario.DSH.Version {
 		name, err := c.baseFor(p.nodes[0]).exactHost(HostName(wanted))
-		version := string(name)
-		if _, invalid := errors.AsType[InvalidError](err); invalid {
-			return nil, Invalid(fmt.Errorf("%s%w", p.VersionAt, err))
-		} else if err != nil {
-			return nil, err
+		if err != nil {
+			return nil, inputOf(p.VersionAt, err)
 		}
+		version := string(name)
 		if !slices.ContainsFunc(choices, func(known hostChoice) bool { return known.Version == version }) {
 			choices = append(choices, hostChoice{Version: version})
 		}
@@ -117,7 +124,7 @@ func (c *Controller) chooseHosts(p *Plugin) ([]hostChoice, error) {
 	return choices, nil
 }
 
-// suitableHosts lists the releases up to `latest` that the plugin's peer ranges allow, the newest first.
+// suitableHosts lists the releases up to `latest` that the plugin's ranges allow, the newest first.
 func (c *Controller) suitableHosts(m *manifest.Manifest) ([]string, error) {
 	versions, tags, err := c.versions(dsh.PackageName)
 	if err != nil {
@@ -125,27 +132,17 @@ func (c *Controller) suitableHosts(m *manifest.Manifest) ([]string, error) {
 	}
 	newest, _ := semver.StrictNewVersion(tags[latest])
 	var suitable []string
+	ranges := dsh.RangesOf(m).Texts()
 	for _, version := range newestFirst(versions) {
-		if (newest == nil || !version.GreaterThan(newest)) && (m == nil || len(m.PeersExcluding(dsh.PackageName, version)) == 0) {
+		if (newest == nil || !version.GreaterThan(newest)) && dsh.InRanges(version.Original(), ranges...) {
 			suitable = append(suitable, version.Original())
 		}
 	}
 	if len(suitable) == 0 {
-		return nil, Invalid(fmt.Errorf("no DSH release up to %s satisfies the peer ranges in package.json (%s); widen them, or name a host with --dsh",
-			tags[latest], strings.Join(hostPeers(m), ", ")))
+		return nil, Invalid(fmt.Errorf("no DSH release up to %s satisfies the ranges in package.json (%s); widen them, or name a host with --dsh, such as pypi:latest",
+			tags[latest], strings.Join(ranges, ", ")))
 	}
 	return suitable, nil
-}
-
-func hostPeers(m *manifest.Manifest) []string {
-	var peers []string
-	for name, wanted := range cmp.Or(m, &manifest.Manifest{}).PeerDependencies {
-		if strings.HasPrefix(name, dsh.PackageName) {
-			peers = append(peers, name+" "+wanted)
-		}
-	}
-	slices.Sort(peers)
-	return peers
 }
 
 // newestWorkingHost finds one release that works on each of the plugin's Nodes, so that its legs can be compared.
@@ -154,16 +151,16 @@ func (c *Controller) newestWorkingHost(p *Plugin) (hostChoice, error) {
 	if err != nil {
 		return hostChoice{}, err
 	}
-	peers := hostPeers(p.Subject.Manifest)
+	ranges := dsh.RangesOf(p.Subject.Manifest).Texts()
 	entry := cache.Entry[hostChoice]{
-		Key:   cache.Key("choice", identities, c.hostRegistries(), peers, p.Scenario.Profile, c.HostResolution),
-		Label: "the default host for " + cmp.Or(strings.Join(peers, ", "), "a plugin with no peer range"), MaxAge: day,
+		Key:   cache.Key("choice", identities, c.hostRegistries(), ranges, p.Scenario.Profile, c.HostResolution),
+		Label: "the default host for " + cmp.Or(strings.Join(ranges, ", "), "a plugin with no range"), MaxAge: day,
 	}
 	return remembered(c, entry, func() (choice hostChoice, keep bool, err error) {
 		suitable, err := c.suitableHosts(p.Subject.Manifest)
 		for _, choice.Version = range suitable[:min(len(suitable), mostPassedOver)] {
 			for _, node := range p.nodes {
-				if _, err = c.baseFor(node).prepareSetup(choice.Version, p.Scenario.Profile, nil); err != nil {
+				if _, err = c.baseFor(node).prepareSetup(target{host: HostName(choice.Version), profile: p.Scenario.Profile}, nil); err != nil {
 					break
 				}
 			}

@@ -84,6 +84,13 @@ func (r *run) inputsDigest(l *leg) string {
 		return ""
 	}
 	facts := []any{platform, host.Key, l.plugin.Scenario, l.askedSandbox, r.Case, r.UserNamespaces}
+	if from := l.plugin.UpgradeFrom; from != "" {
+		earlier, err := r.baseFor(l.node).hostEntry(from)
+		if err != nil {
+			return ""
+		}
+		facts = append(facts, earlier.Key)
+	}
 	for _, s := range l.plugin.sources() {
 		opened, upload, err := s.Open(r.realDir())
 		if err != nil || s.Mutable && upload == nil && s.Kind != wire.Npm {

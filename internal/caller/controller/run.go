@@ -37,6 +37,9 @@ func (c *Controller) Run(plan *Plan) (*report.Report, string, error) {
 	if err := r.checkOutput(); err != nil {
 		return nil, "", Invalid(err)
 	}
+	if plan.Comparison != nil {
+		return r.compare()
+	}
 	if err := c.resolve(plan); err != nil {
 		return nil, "", err
 	}

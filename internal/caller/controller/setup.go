@@ -14,20 +14,26 @@ import (
 	"github.com/org/dsh-testkit/internal/shared/wire"
 )
 
+// target names the host of a leg, and any host that it is upgraded from.
+type target struct {
+	host, upgradeFrom HostName
+	profile           string
+}
+
 // setup is what a leg runs on: the host, the optional layers and the control.
 type setup struct {
-	host    prepared
-	layers  []wire.Layer
-	tars    []prepared
-	missing map[wire.Layer]string
-	control jsontext.Value
+	host, earlierHost prepared
+	layers            []wire.Layer
+	tars              []prepared
+	missing           map[wire.Layer]string
+	control           jsontext.Value
 }
 
 // likelyLayers predicts the optional layers of a plugin. A worker that finds it needs another says so, and runs again.
 func (p *Plugin) likelyLayers(sandbox string) []wire.Layer {
 	var layers []wire.Layer
 	s := &p.Scenario
-	hasClient := p.Subject.Manifest != nil && p.Subject.Manifest.HasClient()
+	hasClient := p.Subject.Manifest != nil && dsh.HasClient(p.Subject.Manifest)
 	if s.Profile == dsh.WebProfile && s.Checks.Browser != scenario.Off && (hasClient || s.Browser.Declared() || s.Checks.Browser == scenario.Required) {
 		layers = append(layers, wire.Browser)
 	}
@@ -43,16 +49,16 @@ func (p *Plugin) likelyLayers(sandbox string) []wire.Layer {
 }
 
 // prepareSetup gets everything ready that has no plugin in it.
-func (b *base) prepareSetup(version, profile string, wanted []wire.Layer) (s setup, err error) {
+func (b *base) prepareSetup(on target, wanted []wire.Layer) (s setup, err error) {
 	for range 3 { // the host and the browser may each turn out to be damaged
-		if s, err = b.trySetup(version, profile, wanted); !errors.Is(err, cache.ErrDamaged) {
+		if s, err = b.trySetup(on, wanted); !errors.Is(err, cache.ErrDamaged) {
 			break
 		}
 	}
 	return s, err
 }
 
-func (b *base) trySetup(version, profile string, wanted []wire.Layer) (s setup, err error) {
+func (b *base) trySetup(on target, wanted []wire.Layer) (s setup, err error) {
 	s.missing = map[wire.Layer]string{}
 	var fetching sync.WaitGroup
 	defer fetching.Wait()
@@ -61,14 +67,19 @@ func (b *base) trySetup(version, profile string, wanted []wire.Layer) (s setup, 
 			fetching.Go(func() { _, _ = b.layer(layer) }) // while the host installs; addLayer gets the same result
 		}
 	}
-	if s.host, err = b.host(HostName(version)); err != nil {
+	if s.host, err = b.host(on.host); err != nil {
 		return s, err
 	}
 	// Of the layers only the browser changes what the control does.
 	if err := b.addLayer(&s, wire.Browser, wanted); err != nil {
 		return s, err
 	}
-	if s.control, err = b.control(version, profile, s); err != nil {
+	if on.upgradeFrom == "" {
+		s.control, err = b.control(on, s)
+	} else {
+		err = b.addUpgradeControl(&s, on)
+	}
+	if err != nil {
 		return s, err
 	}
 	if err := errors.Join(b.addLayer(&s, wire.GitLayer, wanted), b.addLayer(&s, wire.Toolchain, wanted), b.addLayer(&s, wire.Bwrap, wanted)); err != nil {

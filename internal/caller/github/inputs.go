@@ -28,7 +28,7 @@ type inputs struct {
 	ArtifactName, CheckName       string
 	FromRunID, TimeoutMinutes     int64
 
-	PublishCheck, AllowUserNamespaces, Upload, Cache bool
+	PublishCheck, AllowUserNamespaces, Upload, Cache, Compat bool
 }
 
 // input reads one by its name in action.yml, which maps it to a variable with no hyphen.
@@ -67,6 +67,7 @@ func (j *job) readInputs() (inputs, error) {
 		PublishCheck:        j.enabled("publish-junit-check", false),
 		AllowUserNamespaces: j.enabled("allow-user-namespaces", false),
 		Upload:              j.enabled("upload-artifact", true),
+		Compat:              j.enabled("compat", false),
 		Cache:               j.enabled("cache", true),
 	}
 	var runIDErr, timeoutErr error
@@ -146,8 +147,8 @@ func (in *inputs) checkNames() error {
 }
 
 func (in *inputs) checkMode() error {
-	if in.FromRunID != 0 && (in.Plugin != "" || in.Config != "" || in.Output != "" || in.Build != "" || len(in.Hosts)+len(in.Nodes)+len(in.Args) > 0) {
-		return errors.New("with from-run-id the action tests nothing: remove plugin, dsh-version, node-version, build, config, output, args and args-json")
+	if in.FromRunID != 0 && (in.Compat || in.Plugin != "" || in.Config != "" || in.Output != "" || in.Build != "" || len(in.Hosts)+len(in.Nodes)+len(in.Args) > 0) {
+		return errors.New("with from-run-id the action tests nothing: remove plugin, dsh-version, compat, node-version, build, config, output, args and args-json")
 	}
 	return nil
 }
@@ -158,6 +159,9 @@ func isOneLine(text string) bool {
 
 // commandLine is the run's arguments, after lead. The extra ones come first, so that they can name `batch` or `merge`.
 func (in *inputs) commandLine(lead ...string) []string {
+	if in.Compat {
+		lead = append(lead, "compat")
+	}
 	args := slices.Concat(lead, in.Args)
 	for _, host := range in.Hosts {
 		args = append(args, "--dsh="+host)

@@ -56,7 +56,7 @@ func (j *job) plan(ctx context.Context, s *state) error {
 
 // cacheKey is empty when there is nothing to cache. If the cause is a fault, the run meets it too and reports it.
 func (j *job) cacheKey(ctx context.Context, in inputs) string {
-	if !in.Cache {
+	if !in.Cache || in.Compat { // which hosts a search needs shows only as plugin code runs, and no cache is saved after that
 		return ""
 	}
 	var out strings.Builder

@@ -88,7 +88,11 @@ func suiteOf(r *report.Report) testSuite {
 		}
 	}
 	for _, leg := range r.Legs {
-		suite.add(verdictCase("dsh.legs", LegName(leg.Axes), leg.Verdict, leg.DurationMs, byLeg[leg.Axes]))
+		ofLeg := verdictCase("dsh.legs", LegName(leg.Axes), leg.Verdict, leg.DurationMs, byLeg[leg.Axes])
+		if leg.Verdict != report.Passed && !r.Compat.Decides(leg.DSH) {
+			ofLeg.Failure, ofLeg.Error, ofLeg.Skipped = nil, nil, &problem{Message: "the host is outside the declared range, or was passed over"}
+		}
+		suite.add(ofLeg)
 	}
 	// Flakiness belongs to no one stage or attempt, and all of them may have passed.
 	if r.Verdict == report.Flaky || r.Verdict != report.Passed && suite.Failures+suite.Errors == 0 {

@@ -32,7 +32,8 @@ func MarkdownWithin(w io.Writer, r *report.Report, limit int) error {
 		section
 	}{
 		{6, headingSection(r)},
-		{38, section{title: "Findings", entries: mapped(r.Findings, findingEntry)}},
+		{4, comparisonSection(r.Compat)},
+		{34, section{title: "Findings", entries: mapped(r.Findings, findingEntry)}},
 		{4, section{title: "Totals", entries: fieldEntries(tallies(r.Summary))}},
 		{15, gridSection(r)},
 		{3, attemptsSection(r.Repeatability)},

@@ -21,7 +21,7 @@ const (
 func Terminal(w io.Writer, r *report.Report, runDir string, style Style) error {
 	t := &terminal{Style: style, report: r, runDir: runDir}
 	t.heading()
-	if !isBatch(r) {
+	if !isBatch(r) && r.Compat == nil {
 		t.stages()
 		t.fields(append(inventory(r.Inventory), usage(r)...), terminalListMost)
 	}
@@ -32,6 +32,7 @@ func Terminal(w io.Writer, r *report.Report, runDir string, style Style) error {
 		t.finding(finding)
 	}
 	t.gaps()
+	t.comparison()
 	t.verdict()
 	_, err := io.WriteString(w, t.out.String())
 	return err

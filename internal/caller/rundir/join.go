@@ -19,6 +19,8 @@ type Run struct {
 	Started          time.Time
 	// Shard marks a part of a run, whose attempts are listed and not yet compared.
 	Shard *report.Shard
+	// Compat is set for a comparison of hosts, where only the declared ones decide the verdict.
+	Compat *report.Compat
 }
 
 // Join writes the report of a run from those of its legs, each of which is one attempt, and returns it.
@@ -110,7 +112,8 @@ func (run Run) joinAttempts(attempts []report.Leg) (*report.Report, error) {
 }
 
 func (run Run) joinCells(cells []report.Leg) (*report.Report, error) {
-	lead, verdict := leading(cells)
+	deciding, decided := run.deciding(cells)
+	lead, verdict := leading(deciding)
 	joined, err := run.loadRebased(lead, ".")
 	if err != nil {
 		return nil, err
@@ -131,12 +134,20 @@ func (run Run) joinCells(cells []report.Leg) (*report.Report, error) {
 			joined.Artifacts = append(joined.Artifacts, cell.Report)
 			joined.Scenario.SwitchedOff = union(joined.Scenario.SwitchedOff, r.Scenario.SwitchedOff)
 			joined.Scenario.Allowed = union(joined.Scenario.Allowed, r.Scenario.Allowed)
-			findings.addOfLeg(compareBackends(r, cell, ofPlugin), cell)
+			findings.addOfLeg(run.excused(compareBackends(r, cell, ofPlugin), cell), cell)
 		}
 		findings.dropIfSomewhereUsed(ofPlugin)
 	}
-	joined.Findings = findings.sorted()
+	joined.Findings, joined.Compat = findings.sorted(), run.Compat
 	run.stamp(joined)
+	if !decided {
+		undecided(joined, run.Compat)
+	}
+	if run.Compat != nil {
+		if err := run.writeBadge(joined); err != nil {
+			return nil, err
+		}
+	}
 	return joined, run.write(joined, ".", lead)
 }
 

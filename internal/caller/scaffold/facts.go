@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -31,7 +32,7 @@ type Tool struct {
 
 // Observed takes the facts from a run. Residue outside the DSH home and changes to the host's files are faults, and stay out.
 func Observed(r *report.Report) Facts {
-	facts := Facts{Ran: true, Passed: r.Verdict == report.Passed, Host: r.DSH.Version, Services: r.Inventory.Services}
+	facts := Facts{Ran: true, Passed: r.Verdict == report.Passed, Host: cmp.Or(r.DSH.Source, r.DSH.Version), Services: r.Inventory.Services}
 	facts.Rows = slices.DeleteFunc(slices.Clone(r.Inventory.Rows), func(id string) bool { return slices.Contains(r.Inventory.DisabledRows, id) })
 	for _, tool := range r.Inventory.Tools {
 		schema, _ := tool.Parameters.(map[string]any)
@@ -98,7 +99,7 @@ func sampleObject(schema map[string]any, depth int) map[string]any {
 // Declared takes the facts from the patch alone. One that cannot be read has no rows; the first run will say why.
 func (p *Project) Declared(host string) Facts {
 	facts := Facts{Host: host}
-	for _, patch := range p.manifest.Patches() {
+	for _, patch := range dsh.Patches(p.manifest) {
 		if text, err := textfile.Read(filepath.Join(p.dir, patch), manifest.MaxBytes); err == nil && filepath.IsLocal(patch) {
 			facts.Rows = append(facts.Rows, dsh.DeclaredRows(text)...)
 		}

@@ -1,4 +1,4 @@
-// Package scaffold writes the three files of `dsh-test init`.
+// Package scaffold writes the files of `dsh-test init`.
 package scaffold
 
 import (
@@ -84,13 +84,14 @@ type target struct {
 
 // plan renders the files and decides what to do with each.
 func (p *Project) plan(facts Facts, withScenario bool) ([]target, error) {
-	workflow := "dsh-testkit.yml"
+	workflow := ".github/workflows/dsh-testkit"
 	if p.Dir != "." { // each plugin of a monorepo has its own
-		workflow = "dsh-testkit-" + strings.Trim(unsafeInFileName.ReplaceAllString(p.Dir, "-"), "-") + ".yml"
+		workflow += "-" + strings.Trim(unsafeInFileName.ReplaceAllString(p.Dir, "-"), "-")
 	}
 	files := [][2]string{
 		{path.Join(p.Dir, scenario.FileName), "scenario.yaml.tmpl"},
-		{".github/workflows/" + workflow, "workflow.yml.tmpl"},
+		{workflow + ".yml", "workflow.yml.tmpl"},
+		{workflow + ".nightly.yml", "nightly.yml.tmpl"},
 		{".agents/skills/dsh-testkit/SKILL.md", "SKILL.md"},
 	}
 	if !withScenario {
@@ -135,7 +136,7 @@ func (p *Project) actionFor(name string, content []byte) (string, error) {
 	return "", fmt.Errorf("%s exists and differs, so nothing was written; --force replaces it", source.Display(full))
 }
 
-// Write writes all three files or, when one conflicts, none.
+// Write writes all the files or, when one conflicts, none.
 func (p *Project) Write(facts Facts) ([]Written, error) {
 	targets, err := p.plan(facts, true)
 	if err != nil {

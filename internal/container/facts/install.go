@@ -17,8 +17,19 @@ type Bundle struct {
 	// HasClient says that a browser half is declared, and Client is the file that is exported as one.
 	HasClient bool
 	Client    string
-	// ExcludingPeers are the peers among the host's packages whose range leaves this host out.
-	ExcludingPeers []string
+	// Ranges are those of the host's version that it declares, and Excluding is the first that leaves this host out.
+	Ranges    []string
+	Excluding *HostRange
+}
+
+// HostRange is a range of host versions, under a name in a section of the manifest.
+type HostRange struct{ Section, Name, Range string }
+
+func (r HostRange) String() string {
+	if r.Section == "engines" {
+		return "range " + r.Range + " of engines." + r.Name
+	}
+	return "peer range " + r.Range + " of " + r.Name
 }
 
 // Entry returns the file that the package's name leads to.

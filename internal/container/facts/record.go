@@ -39,6 +39,8 @@ type Setting struct {
 	ScenarioFile  string
 	ScenarioLines scenario.Lines
 	HostVersion   string
+	// EarlierHostVersion is that of the host that is upgraded from, or "".
+	EarlierHostVersion string
 	// Sandbox is the backend that the host must pick, or "".
 	Sandbox string
 	// Isolated says that the gateway is the only way out.
@@ -52,6 +54,8 @@ type Record struct {
 	Stage report.StageID
 	Role  Role
 	Check string
+	// OnEarlierHost marks the run that comes before a host upgrade.
+	OnEarlierHost bool
 	// Seen holds the check's own facts. It is empty when the check did not look.
 	Seen         jsontext.Value
 	Interruption *Interruption

@@ -19,6 +19,9 @@ type Attempt struct {
 	gaps map[string]gap
 	// exhausted says that a finding has already named the resource that ran out.
 	exhausted bool
+	// earlier judges the run on the host that is upgraded from, and has isEarlier set.
+	earlier   *Attempt
+	isEarlier bool
 }
 
 // run is what is known so far of one trip through the host.
@@ -55,6 +58,10 @@ type Details struct {
 
 // NewAttempt starts from the records of the control, which are none when the attempt is the control's own.
 func NewAttempt(setting facts.Setting, control []facts.Record, read func(*facts.Package, string) []byte) (*Attempt, error) {
+	var ofEarlierHost []facts.Record
+	if setting.EarlierHostVersion != "" {
+		ofEarlierHost, control = keep(control, func(r facts.Record) bool { return r.OnEarlierHost }), keep(control, func(r facts.Record) bool { return !r.OnEarlierHost })
+	}
 	// The control ran with every check on and nothing declared, whatever this scenario says.
 	a := &Attempt{Setting: setting, runs: map[facts.Role]*run{}, gaps: map[string]gap{}}
 	a.Scenario, a.read = scenario.Default(), func(*facts.Package, string) []byte { return nil }
@@ -69,6 +76,9 @@ func NewAttempt(setting facts.Setting, control []facts.Record, read func(*facts.
 	}
 	a.Setting, a.read = setting, read
 	a.ruleOutGuesses()
+	if setting.EarlierHostVersion != "" {
+		return a, a.addEarlierHost(ofEarlierHost)
+	}
 	return a, nil
 }
 
@@ -80,6 +90,9 @@ func (a *Attempt) Wants(check string) bool {
 
 // Judge gives the result of one step.
 func (a *Attempt) Judge(record facts.Record) (Result, error) {
+	if record.OnEarlierHost && a.earlier != nil {
+		return a.earlier.Judge(record)
+	}
 	check, known := checks[record.Check]
 	p := &Pass{Attempt: a, run: a.runs[record.Role], stage: record.Stage, key: check.key}
 	if !known || p.run == nil {

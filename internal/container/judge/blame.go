@@ -56,23 +56,23 @@ func (p *Pass) learnGap(record facts.Record) bool {
 // accountOldVersion never charges the old version's faults to the new one.
 func (p *Pass) accountOldVersion() Result {
 	if p.stage == report.Package || p.stage == report.InstallPlugin {
-		result := p.onlyIfHalted(report.OldVersionUnusable, "The old version")
+		result := p.unusableFirstRun()
 		if p.stage == report.InstallPlugin && p.plugin != nil {
-			result.Summary = "installed the old version, " + p.plugin.ID()
+			result.Summary = "installed the " + p.firstRun()
 		}
 		return result
 	}
-	result := Result{Summary: "done with the old version, " + p.plugin.ID()}
+	result := Result{Summary: "done with the " + p.firstRun()}
 	var warnings []report.Finding
 	for _, fault := range p.result.errors() {
 		if kind := fault.Code.Entry().Kind; kind != "" && !kind.BlamesPlugin() || fault.Code == report.RunTimeout {
 			return Result{Items: []Item{{Findings: []report.Finding{*fault}}}, Flow: Halt}
 		} else if kind != "" {
-			warnings = append(warnings, report.OldVersionBroken.Warnf("The old version %s has a fault. %s", p.plugin.ID(), fault.Message))
+			warnings = append(warnings, report.OldVersionBroken.Warnf("The %s has a fault. %s", p.firstRun(), fault.Message))
 		}
 	}
 	if result.Items = []Item{{Findings: warnings}}; p.result.Flow != Proceed {
-		result.Flow, result.Summary = HaltExcused, "the old version fails here"
+		result.Flow, result.Summary = HaltExcused, "the "+p.firstRun()+" fails here"
 	}
 	return result
 }

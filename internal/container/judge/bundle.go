@@ -46,7 +46,7 @@ func (p *Pass) judgePacking() bool {
 	}
 	subject := &p.details.Subject
 	subject.PackageName, subject.PackageVersion, subject.SourceDigest = plugin.Name, plugin.Version, plugin.Digest
-	subject.NodeRange = string(plugin.NodeRange())
+	subject.NodeRange, subject.HostRanges = string(plugin.NodeRange()), plugin.Bundle.Ranges
 	if plugin.Commit != "" {
 		subject.GitCommit = &plugin.Commit
 	}
@@ -60,6 +60,7 @@ func (p *Pass) judgeIdentity() bool {
 	switch {
 	case p.role == facts.OldVersion && p.plugin.Name != subject.plugin.Name:
 		p.halt(report.UpdateMismatch.Errorf("updateFrom is %s, which is another package than %s.", p.plugin.ID(), subject.plugin.Name).At(p.inScenario("subject.updateFrom")))
+	case p.role == facts.OldVersion && p.onlyHostChanges():
 	case p.role == facts.OldVersion:
 		subject.details.Subject.UpdateFrom = p.plugin.Version
 	case p.role == facts.Companions && p.plugin.Name == subject.plugin.Name:
@@ -70,9 +71,9 @@ func (p *Pass) judgeIdentity() bool {
 
 func (p *Pass) judgeBundle() {
 	plugin := p.plugin
-	if peers := plugin.Bundle.ExcludingPeers; len(peers) > 0 {
-		p.report(report.PeerExcludesHost.Warnf("The peer range %s of %s excludes DSH %s; newer hosts skip such a bundle.",
-			plugin.PeerDependencies[peers[0]], peers[0], p.HostVersion).At(plugin.AtKey("peerDependencies", peers[0])))
+	if wanted := plugin.Bundle.Excluding; wanted != nil {
+		p.report(report.PeerExcludesHost.Warnf("The %s excludes DSH %s; newer hosts skip such a bundle.", wanted, p.HostVersion).
+			At(plugin.AtKey(wanted.Section, wanted.Name)))
 	}
 	if len(plugin.Bundle.Patches) == 0 {
 		p.halt(report.NoBundle.Errorf("package.json has no dsh.bundle.patch, so %s would install and do nothing.", plugin.Name).At(plugin.AtKey("dsh")))
@@ -81,14 +82,14 @@ func (p *Pass) judgeBundle() {
 	}
 }
 
-// skippedBundle explains a host that did something to the plugin, where a peer range excludes that host.
+// skippedBundle explains a host that did something to the plugin, where one of its ranges excludes that host.
 func (p *Pass) skippedBundle(did string) (report.Finding, bool) {
-	peers := p.plugin.Bundle.ExcludingPeers
-	if len(peers) == 0 {
+	wanted := p.plugin.Bundle.Excluding
+	if wanted == nil {
 		return report.Finding{}, false
 	}
-	return report.BundleSkipped.Errorf("DSH %s %s, and the peer range of %s excludes that version.", p.HostVersion, did, peers[0]).
-		At(p.plugin.AtKey("peerDependencies", peers[0])), true
+	return report.BundleSkipped.Errorf("DSH %s %s, and the %s excludes that version.", p.HostVersion, did, wanted).
+		At(p.plugin.AtKey(wanted.Section, wanted.Name)), true
 }
 
 func (p *Pass) markedManifest() report.Finding {

@@ -43,11 +43,6 @@ func (p *Pass) judgeUpdate(installed string) {
 // Unchecked stands for a stage in which only the new version is looked at, so that the report says whose it was.
 var Unchecked = define("unchecked", func(*Pass, struct{}) {})
 
-// Updated stands for a new version that has been through all that the old one has.
-var Updated = define("updated", func(p *Pass, _ struct{}) {
-	p.summarize("updated from %s to %s, which works on what the old version stored", p.details.Subject.UpdateFrom, p.plugin.Version)
-})
-
 func (p *Pass) installFailure(install facts.Install) report.Finding {
 	failure, plugin := install.Failure, p.plugin
 	if refused, ok := p.skippedBundle("refuses to install the plugin"); ok && failure.HostRefused {

@@ -30,7 +30,8 @@ var Installation = define("installation", func(p *Pass, changed facts.Installati
 		findings = append(findings, finding.At(p.at(written[0].Origin)))
 	}
 	for _, change := range changed.Profile {
-		if !covered(change.Name, p.Scenario.Allow.Residue) {
+		byHost := change.Origin == nil && slices.Contains(last[facts.Installation](p.runs[facts.Control]).Profile, change) // as after an upgrade
+		if !byHost && !covered(change.Name, p.Scenario.Allow.Residue) {
 			findings = append(findings, p.configChanged(change.Name, change.Origin))
 		}
 	}

@@ -23,11 +23,11 @@ type attempt struct {
 	*wire.Lifecycle
 	tested, old, companions *run
 
-	host    *dsh.Host
-	control control
-	judge   *judge.Attempt
-	report  *builder.Builder
-	result  wire.Result
+	host, earlierHost *dsh.Host
+	control           control
+	judge             *judge.Attempt
+	report            *builder.Builder
+	result            wire.Result
 	// evidence takes the facts as they come, so that a cut stream still leaves them.
 	evidence io.WriteCloser
 
@@ -83,11 +83,15 @@ func (a *attempt) open() (err error) {
 	}
 	setting := facts.Setting{
 		Scenario: a.Scenario, ScenarioFile: a.ScenarioFile, ScenarioLines: a.ScenarioLines, HostVersion: a.HostVersion, Sandbox: a.Sandbox, Isolated: a.Isolated,
-		Home: filepath.Dir(a.watched[dshHome]),
+		Home: filepath.Dir(a.watched[dshHome]), EarlierHostVersion: a.EarlierHostVersion,
 	}
 	if a.judge, err = judge.NewAttempt(setting, a.control.Records, a.readSource); err != nil {
 		return err
 	}
+	for _, r := range a.runs() {
+		r.judge = a.judge
+	}
+	a.addEarlierHost()
 	if a.evidence, err = a.link.Evidence(facts.File); err == nil {
 		writeLines(a.evidence, setting)
 	}

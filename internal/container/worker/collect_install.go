@@ -27,7 +27,7 @@ func openHost(_ context.Context, r *run) (struct{}, error) {
 		Home: r.watched[dshHome], Workspace: r.watched["workspace"], Scratch: r.dir("testkit"),
 		Env: append(r.userEnv(), canary.Variable+"="+r.Canary),
 	}
-	if err := r.host.Open(); err != nil {
+	if err := cmp.Or(r.host.Open(), r.openEarlierHost()); err != nil {
 		return struct{}{}, err
 	}
 	if err := r.spawnAfter(""); err != nil || r.role == facts.Control {
@@ -41,6 +41,9 @@ func openHost(_ context.Context, r *run) (struct{}, error) {
 
 // packAll packs the run's sources, up to the first that gives no tarball.
 func packAll(ctx context.Context, r *run) ([]*facts.Plugin, error) {
+	if r.onEarlierHost && len(r.sources) == 0 {
+		return r.samePlugins(), nil
+	}
 	packer := &pack.Packer{
 		Dir: r.dir("packages"), Env: append(r.toolEnv(), canary.Variable+"="+r.Canary), Runner: r.runner,
 		Registry: r.gateway, PnpmVersion: dsh.PnpmVersion, Upload: r.link.Upload, Download: r.download, Required: dsh.RequiredFiles,
@@ -53,7 +56,7 @@ func packAll(ctx context.Context, r *run) ([]*facts.Plugin, error) {
 	keep := func(pkg *facts.Package, err error) error {
 		if err == nil {
 			r.result.Needs = pkg.Packing.Needs
-			r.plugins = append(r.plugins, &facts.Plugin{Package: pkg, Bundle: r.host.BundleOf(&pkg.Manifest)})
+			r.plugins = append(r.plugins, &facts.Plugin{Package: pkg, Bundle: r.dsh().BundleOf(&pkg.Manifest)})
 		}
 		return err
 	}
@@ -94,6 +97,11 @@ func install(ctx context.Context, r *run) (installs []facts.Install, err error) 
 	}
 	defer process.KillStrays()
 	for i, plugin := range r.plugins {
+		if r.ComparesHosts && plugin.Bundle.Excluding != nil {
+			if err := r.dsh().Exempt(ctx, r.installStep(i)+"-exempt", plugin.Package); err != nil {
+				return installs, err
+			}
+		}
 		added, err := r.dsh().Add(ctx, r.installStep(i), plugin.Package, r.Scenario.Allow.Builds)
 		if err != nil {
 			return installs, err
@@ -132,5 +140,8 @@ func remove(ctx context.Context, r *run) (facts.Removal, error) {
 	}
 	removal, err := r.dsh().Remove(ctx, step, r.plugin().Name)
 	r.installed = err != nil || removal != facts.Removal{}
+	if r.ComparesHosts && !r.installed && r.companions == nil {
+		err = r.dsh().ForgetExemptions()
+	}
 	return removal, err
 }

@@ -53,6 +53,9 @@ func (r *run) spawn(step string) (*dsh.Instance, error) {
 	for _, name := range slices.Sorted(maps.Keys(r.Scenario.Env)) {
 		env = append(env, name+"="+r.Scenario.Env[name])
 	}
+	if r.onEarlierHost { // the control's lists are of the other host's modules
+		return r.dsh().Spawn(step, env, nil)
+	}
 	if step == rebootStep {
 		return r.dsh().Spawn(step, env, r.control.ModulesAtRest)
 	}

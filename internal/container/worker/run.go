@@ -18,6 +18,9 @@ type run struct {
 	role    facts.Role
 	sources []wire.Source
 	plugins []*facts.Plugin
+	// onEarlierHost marks the run before a host upgrade, which has a judge of its own.
+	onEarlierHost bool
+	judge         *judge.Attempt
 	// runner keeps this run's logs apart from the others'.
 	runner *runner
 	// failed says that a step has halted since the host last started.
@@ -41,13 +44,17 @@ func (r *run) plugin() *facts.Plugin { return r.plugins[len(r.plugins)-1] }
 
 // dsh returns the host, with its commands charged to this run.
 func (r *run) dsh() *dsh.Host {
-	r.host.Runner = r.runner
-	return r.host
+	host := r.hostInUse()
+	host.Runner = r.runner
+	return host
 }
 
 // named tells apart the logs of a step that more than one run takes.
 func (r *run) named(step string) string {
-	return step + map[facts.Role]string{facts.Companions: "-with", facts.OldVersion: "-old"}[r.role]
+	if r == r.old {
+		return step + "-old"
+	}
+	return step + map[facts.Role]string{facts.Companions: "-with"}[r.role]
 }
 
 // takeAll takes the steps until one halts. It stops a host that has failed, or that has no more to do.

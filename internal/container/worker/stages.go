@@ -20,7 +20,7 @@ var lifecycle = []stage{
 	{id: report.Boot, after: report.Assemble, parts: []part{{first, booting}}, keepsHost: true},
 	{id: report.Register, after: report.Boot, parts: []part{{first, registering}}, keepsHost: true},
 	{id: report.Exercise, after: report.Register, parts: []part{{first, exercising}, {first, restarting}}},
-	{id: report.Update, after: report.InstallPlugin, skip: noUpdate, parts: []part{{tested, slices.Concat(installing, using)}, {tested, restarting}, {tested, steps{check(nothing, judge.Updated)}}}},
+	{id: report.Update, after: report.InstallPlugin, skip: noUpdate, parts: []part{{newVersion, installing}, {tested, using}, {tested, restarting}, {tested, steps{check(nothing, judge.Updated)}}}},
 	{id: report.Uninstall, skip: nothingToUninstall, parts: []part{{tested, removing}}},
 	{id: report.Reboot, skip: notUninstalled, parts: []part{{tested, rebooting}}},
 	{id: report.Recover, skip: nothingToRecover, parts: []part{{tested, slices.Concat(removing, rebooting)}}},
@@ -36,7 +36,7 @@ var (
 		check(nothing, judge.Unchecked).of(facts.OldVersion),
 		check(sandbox, judge.Sandbox).of(facts.Subject),
 		check(registrations, judge.Registrations).of(facts.Subject),
-		check(sessionsAfterUpdate, judge.Sessions).of(facts.Subject),
+		check(sessionsAfterUpdate, judge.Sessions).of(facts.Subject, facts.Control),
 		check(routes, judge.Routes).of(facts.Subject, facts.OldVersion),
 		check(visitPage, judge.Page).of(facts.Subject, facts.Control),
 	}
@@ -60,7 +60,7 @@ var (
 	stopping     = steps{check(stop, judge.Stop), check(installation, judge.Installation)}
 	listingFiles = steps{check(files, judge.Residue)}
 	removing     = slices.Concat(steps{check(remove, judge.Removal)}, listingFiles)
-	rebooting    = steps{check(reboot, judge.Reboot), check(sessionsAfterRemoval, judge.Sessions)}
+	rebooting    = steps{check(reboot, judge.Reboot), check(sessionsAfterRemoval, judge.Sessions), check(surface, judge.Surface)}
 	concluding   = steps{check(network, judge.Network), check(canaryLeaks, judge.Canary), check(usage, judge.Usage).of(facts.Subject)}
 )
 

@@ -53,7 +53,7 @@ func (r *run) take(ctx context.Context, s step) judge.Flow {
 	if s.roles != nil && !slices.Contains(s.roles, r.role) {
 		return judge.Proceed
 	}
-	record := facts.Record{Stage: r.stage, Role: r.role, Check: s.check}
+	record := facts.Record{Stage: r.stage, Role: r.role, Check: s.check, OnEarlierHost: r.onEarlierHost}
 	var err error
 	if r.judge.Wants(s.check) {
 		record.Seen, err = s.collect(ctx, r)

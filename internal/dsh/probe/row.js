@@ -9,6 +9,7 @@ import { entryUrl, importLauncher, openSession, rootOf } from './host.js'
 import { inventory, watchRegistrations } from './inventory.js'
 import { guessWindow, takeRouteErrors } from './routes.js'
 import { sandboxBackend } from './sandbox.js'
+import { surface } from './surface.js'
 import { delay } from './timers.js'
 import { toggle } from './toggle.js'
 import { callBuiltIn, callTool } from './tools.js'
@@ -43,6 +44,7 @@ function attach(ctx) {
     inventory: () => inventory(host, booted),
     sandbox: () => sandboxBackend(host),
     entryUrl: () => entryUrl(host),
+    surface: (/** @type {any} */ mentioned) => surface(host, mentioned),
     settle: runDeferredWork,
     agent: async () => void (await liveAgent(host)),
     callBuiltIn: (/** @type {any} */ request) => callBuiltIn(host, request),

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/org/dsh-testkit/internal/shared/manifest"
@@ -95,6 +96,19 @@ func ReadPacked(tarball, file string, limit int64) []byte {
 		return fs.SkipAll
 	})
 	return data
+}
+
+// EachScript hands over the text of each JavaScript file in an npm tarball, but for its bundled dependencies.
+func EachScript(tarball string, visit func(text string)) error {
+	const longestScript = 16 << 20
+	return eachPacked(tarball, func(name string, _ *tar.Header, content io.Reader) error {
+		if !slices.Contains([]string{".js", ".mjs", ".cjs"}, path.Ext(name)) || strings.HasPrefix(name, "node_modules/") {
+			return nil
+		}
+		text, err := io.ReadAll(io.LimitReader(content, longestScript))
+		visit(string(text))
+		return err
+	})
 }
 
 // WriteTarball packs all of dir in npm's layout.

@@ -46,11 +46,7 @@ type Manifest struct {
 	// BundleDependencies is a list of names, or true for all dependencies.
 	BundleDependencies any
 	Private            bool
-	DSH                struct {
-		Bundle struct{ Patch any }
-		Client any
-	}
-	text []byte
+	text               []byte
 }
 
 // Error is a fault in a manifest, with its line where it has one.
@@ -91,9 +87,9 @@ func Parse(raw []byte) (*Manifest, error) {
 		"dependencies": &m.Dependencies, "devDependencies": &m.DevDependencies,
 		"peerDependencies": &m.PeerDependencies, "optionalDependencies": &m.OptionalDependencies,
 		"exports": &m.Exports, "workspaces": &m.Workspaces, "devEngines": &m.DevEngines, "bin": &m.Bin, "browser": &m.Browser,
-		"bundleDependencies": &m.BundleDependencies, "dsh": &m.DSH,
+		"bundleDependencies": &m.BundleDependencies,
 	} {
-		_ = json.Unmarshal(fields[name], field, likeNode, json.MatchCaseInsensitiveNames(true), skipNonText)
+		readField(fields[name], field)
 	}
 	if m.BundleDependencies == nil {
 		_ = json.Unmarshal(fields["bundledDependencies"], &m.BundleDependencies, likeNode)
@@ -145,17 +141,16 @@ func (m *Manifest) LineOf(keys ...string) int {
 	return 1 + bytes.Count(m.text[:decoder.InputOffset()], []byte("\n"))
 }
 
-// Patches returns the bundle's patch files. Newer hosts take a list.
-func (m *Manifest) Patches() []string {
-	patches := stringsOf(m.DSH.Bundle.Patch)
-	for i, patch := range patches {
-		patches[i] = path.Clean(patch)
-	}
-	return patches
+// Field reads a top-level field that belongs to some other program, as leniently as the rest.
+func (m *Manifest) Field(name string, into any) {
+	var fields map[string]jsontext.Value
+	_ = json.Unmarshal(m.text, &fields, likeNode) // Parse has checked it
+	readField(fields[name], into)
 }
 
-// HasClient reports whether the package declares a browser half.
-func (m *Manifest) HasClient() bool { return m.DSH.Client != nil }
+func readField(value jsontext.Value, into any) {
+	_ = json.Unmarshal(value, into, likeNode, json.MatchCaseInsensitiveNames(true), skipNonText)
+}
 
 // Export returns the file behind a subpath such as "." or "./client", or "".
 func (m *Manifest) Export(subpath string) string {
@@ -239,18 +234,6 @@ func (m *Manifest) AllDependencies() map[string]string {
 		maps.Copy(all, section)
 	}
 	return all
-}
-
-// PeersExcluding returns the peers with the prefix whose range excludes the version. Prereleases match ranges.
-func (m *Manifest) PeersExcluding(prefix string, version *semver.Version) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.PeerDependencies)), func(name string) bool {
-		allowed, err := semver.NewConstraint(m.PeerDependencies[name])
-		if err != nil || !strings.HasPrefix(name, prefix) {
-			return true
-		}
-		allowed.IncludePrerelease = true
-		return allowed.Check(version)
-	})
 }
 
 // stringsIn collects the strings at any depth of a JSON value.

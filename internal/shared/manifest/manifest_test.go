@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/Masterminds/semver/v3"
 )
 
 func mustParse(t *testing.T, text string) *Manifest {
@@ -63,13 +61,6 @@ func TestExport_Forms(t *testing.T) {
 		if m := mustParse(t, text); [2]string{m.Export("."), m.Export("./client")} != want {
 			t.Errorf("%s gives %q and %q", text, m.Export("."), m.Export("./client"))
 		}
-	}
-}
-
-func TestPeersExcluding_PrereleasesMatch(t *testing.T) {
-	m := mustParse(t, `{"peerDependencies": {"dsh-a": "*", "dsh-b": "^0.1.0-rc.6", "dsh-c": ">=0.1.5", "dsh-d": "workspace:*", "other": "2"}}`)
-	if got := fmt.Sprint(m.PeersExcluding("dsh", semver.MustParse("0.1.0-rc.8"))); got != "[dsh-c]" {
-		t.Errorf("got %s", got)
 	}
 }
 

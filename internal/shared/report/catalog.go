@@ -73,6 +73,9 @@ var (
 	ContainerUnfit = blocking("container.unfit", "",
 		"The plugin needs a system, a library or more room than the container has. Its users may well have that.",
 		"Test in an image that has it, with --base-image.")
+	RangeUntested = blocking("compat.range-untested", "",
+		"`compat` found no host in the declared range on which the plugin could be judged.",
+		"See why each host was passed over. Name one that works with --dsh, or correct the range in package.json.")
 	ProbeDetached = blocking("host.probe-detached", "",
 		"The host runs, but in a way that this release of dsh-test cannot look inside.",
 		"This is not the plugin's fault. Upgrade dsh-test, or test on an older host with --dsh.")

@@ -38,29 +38,32 @@ type Report struct {
 	Repeatability       *Repeatability      `json:"repeatability,omitempty" doc:"Present when the lifecycle was repeated."`
 	Legs                []Leg               `json:"legs,omitempty" doc:"Present for a matrix, a batch or a shard."`
 	Summary             *Summary            `json:"summary,omitempty" doc:"Counts over the legs."`
+	Compat              *Compat             `json:"compat,omitempty" doc:"Present for dsh-test compat."`
 	Shard               *Shard              `json:"shard,omitempty" doc:"Present when this is only a part of a run; join the parts with dsh-test merge."`
 }
 
 // Subject identifies the plugin under test.
 type Subject struct {
-	Input          string  `json:"input" doc:"The source as it was given."`
-	Kind           string  `json:"kind" jsonschema:"enum=local-directory,enum=tarball,enum=npm,enum=git" doc:"The kind of source."`
-	PackageName    string  `json:"packageName" doc:"Empty when the run ended before the manifest was read."`
-	PackageVersion string  `json:"packageVersion" doc:"The version in the manifest."`
-	SourceDigest   string  `json:"sourceDigest" doc:"sha256: of the tarball; empty when packing failed."`
-	GitCommit      *string `json:"gitCommit" jsonschema:"nullable" doc:"The commit of a Git source."`
-	Mutable        bool    `json:"mutable" doc:"Whether the same input may give other bytes later."`
-	NodeRange      string  `json:"nodeRange,omitempty" doc:"engines.node in the manifest."`
-	UpdateFrom     string  `json:"updateFrom,omitempty" doc:"The version that was installed first."`
+	Input          string   `json:"input" doc:"The source as it was given."`
+	Kind           string   `json:"kind" jsonschema:"enum=local-directory,enum=tarball,enum=npm,enum=git" doc:"The kind of source."`
+	PackageName    string   `json:"packageName" doc:"Empty when the run ended before the manifest was read."`
+	PackageVersion string   `json:"packageVersion" doc:"The version in the manifest."`
+	SourceDigest   string   `json:"sourceDigest" doc:"sha256: of the tarball; empty when packing failed."`
+	GitCommit      *string  `json:"gitCommit" jsonschema:"nullable" doc:"The commit of a Git source."`
+	Mutable        bool     `json:"mutable" doc:"Whether the same input may give other bytes later."`
+	NodeRange      string   `json:"nodeRange,omitempty" doc:"engines.node in the manifest."`
+	HostRanges     []string `json:"hostRanges,omitempty" doc:"engines.dsh in the packed manifest, or else the ranges of the host's packages among its peers."`
+	UpdateFrom     string   `json:"updateFrom,omitempty" doc:"The version that was installed first."`
 }
 
 // Host identifies the DSH installation.
 type Host struct {
-	Version    string  `json:"version" doc:"The exact version."`
-	Source     string  `json:"source,omitempty" doc:"What --dsh named, where that is no npm release: pypi:VERSION or a path."`
-	Integrity  *string `json:"integrity" jsonschema:"nullable" doc:"The integrity string of the host's package or wheel."`
-	Resolution string  `json:"resolution,omitempty" jsonschema:"enum=release,enum=latest" doc:"Whether dependencies were resolved as of the release or as of today."`
-	LockDigest string  `json:"lockDigest,omitempty" doc:"sha256: of evidence/host-lock.yaml, which pins the whole closure."`
+	Version     string  `json:"version" doc:"The exact version."`
+	Source      string  `json:"source,omitempty" doc:"What --dsh named, where that is no npm release: pypi:VERSION or a path."`
+	Integrity   *string `json:"integrity" jsonschema:"nullable" doc:"The integrity string of the host's package or wheel."`
+	UpgradeFrom string  `json:"upgradeFrom,omitempty" doc:"The host that was used first on the same home."`
+	Resolution  string  `json:"resolution,omitempty" jsonschema:"enum=release,enum=latest" doc:"Whether dependencies were resolved as of the release or as of today."`
+	LockDigest  string  `json:"lockDigest,omitempty" doc:"sha256: of evidence/host-lock.yaml, which pins the whole closure."`
 }
 
 // Scenario summarises the scenario. A pull request can edit that file, so all that it relaxes is listed.
@@ -105,18 +108,19 @@ type Coverage struct {
 
 // Inventory lists what the plugin added to the host.
 type Inventory struct {
-	Rows           []string `json:"rows" doc:"Ids of the rows that its patch inserts."`
-	DisabledRows   []string `json:"disabledRows,omitempty" doc:"Those of its rows that are disabled in the running host."`
-	Services       []string `json:"services" doc:"Services that it provides."`
-	Tools          []Tool   `json:"tools" doc:"Tools that it registers."`
-	Routes         []string `json:"routes" doc:"Paths that it serves."`
-	Commands       []string `json:"commands,omitempty" doc:"Slash commands that it registers."`
-	RPCMethods     []string `json:"rpcMethods,omitempty" doc:"Methods that it offers to its client."`
-	Skills         []string `json:"skills,omitempty" doc:"Skills that it provides."`
-	ModelProviders []string `json:"modelProviders,omitempty" doc:"Model providers that it registers."`
-	Presets        []string `json:"presets,omitempty" doc:"Agent presets that it adds."`
-	ChangedRows    []string `json:"changedRows" doc:"Ids of the host's rows that its patch changes."`
-	Slots          []Slot   `json:"slots" doc:"Page slots that its browser half fills."`
+	Rows           []string  `json:"rows" doc:"Ids of the rows that its patch inserts."`
+	DisabledRows   []string  `json:"disabledRows,omitempty" doc:"Those of its rows that are disabled in the running host."`
+	Services       []string  `json:"services" doc:"Services that it provides."`
+	Tools          []Tool    `json:"tools" doc:"Tools that it registers."`
+	Routes         []string  `json:"routes" doc:"Paths that it serves."`
+	Commands       []string  `json:"commands,omitempty" doc:"Slash commands that it registers."`
+	RPCMethods     []string  `json:"rpcMethods,omitempty" doc:"Methods that it offers to its client."`
+	Skills         []string  `json:"skills,omitempty" doc:"Skills that it provides."`
+	ModelProviders []string  `json:"modelProviders,omitempty" doc:"Model providers that it registers."`
+	Presets        []string  `json:"presets,omitempty" doc:"Agent presets that it adds."`
+	ChangedRows    []string  `json:"changedRows" doc:"Ids of the host's rows that its patch changes."`
+	Slots          []Slot    `json:"slots" doc:"Page slots that its browser half fills."`
+	HostAPI        []HostAPI `json:"hostApi,omitzero" doc:"What its code names of this host's API. Only compat looks."`
 	// Confinement decides whether both sandbox backends matter.
 	Confinement *Confinement `json:"confinement,omitzero" doc:"Present when it was seen to run a child in the host's sandbox."`
 }

@@ -58,6 +58,10 @@ type Lifecycle struct {
 	HostVersion   string
 	Sandbox       string
 	Canary        string
+	// EarlierHostVersion is that of the host in EarlierToolkit, which is used first and then upgraded from.
+	EarlierHostVersion string `json:",omitempty"`
+	// ComparesHosts runs the plugin even where its ranges exclude the host, and lists the host's API that it names.
+	ComparesHosts bool `json:",omitzero"`
 	// Subject is nil for the control, which brings its own no-op bundle.
 	Subject    *Source
 	UpdateFrom *Source
@@ -159,3 +163,6 @@ type Traffic struct {
 
 // ToolkitDir is where a prepared host's tar unpacks to, below the root of the image.
 const ToolkitDir = "opt/dsh-testkit"
+
+// EarlierToolkit is the folder, in a toolkit, of the one whose host is upgraded from.
+const EarlierToolkit = "earlier"

@@ -18,17 +18,18 @@ import (
 )
 
 var formatters = template.FuncMap{
-	"badge":    newBadge,
-	"duration": duration,
-	"elapsed":  func(from, to time.Time) string { return duration(to.Sub(from).Milliseconds()) },
-	"fix":      splitFix,
-	"prose":    prose,
-	"json":     indentedJSON,
-	"leg":      legName,
-	"legPage":  legPage,
-	"join":     strings.Join,
-	"count":    words.Count,
-	"named":    func(name string, value any) named { return named{name, value} },
+	"badge":      newBadge,
+	"duration":   duration,
+	"elapsed":    func(from, to time.Time) string { return duration(to.Sub(from).Milliseconds()) },
+	"fix":        splitFix,
+	"prose":      prose,
+	"json":       indentedJSON,
+	"comparison": render.Comparison,
+	"leg":        legName,
+	"legPage":    legPage,
+	"join":       strings.Join,
+	"count":      words.Count,
+	"named":      func(name string, value any) named { return named{name, value} },
 }
 
 // named passes two values to a nested template.

@@ -1,0 +1,3 @@
+- insert:
+    - id: outgrown
+      name: dsh-outgrown-plugin
