@@ -33,7 +33,7 @@ func FirstError(leg *report.Report) report.Finding {
 // Conclude adds the range to declare and the breaks. offered holds, for each host where it was listed, the API that the plugin names.
 func Conclude(c *report.Compat, offered map[string][]report.HostAPI) {
 	judged := where(c.Hosts, report.CompatHost.Judged)
-	c.Range, c.Breaks = rangeOf(judged), nil
+	c.Range, c.Breaks = rangeOf(judged, c.Hosts[len(c.Hosts)-1].Version), nil
 	for i := 1; i < len(judged); i++ {
 		older, newer := judged[i-1], judged[i]
 		if older.Outcome == newer.Outcome {
@@ -50,9 +50,9 @@ func Conclude(c *report.Compat, offered map[string][]report.HostAPI) {
 	}
 }
 
-// rangeOf bounds each stretch of working hosts by hosts that were run. The last is left open if the newest works,
+// rangeOf bounds each stretch of working hosts by hosts that were run. The last is left open if it reaches the newest release,
 // since a host refuses a plugin whose range it has outgrown.
-func rangeOf(judged []report.CompatHost) string {
+func rangeOf(judged []report.CompatHost, newestRelease string) string {
 	works := func(i int) bool { // a version can be there twice, from npm and as a wheel
 		return i < len(judged) && !slices.ContainsFunc(judged, func(h report.CompatHost) bool { return h.Version == judged[i].Version && h.Outcome == report.Fails })
 	}
@@ -66,7 +66,7 @@ func rangeOf(judged []report.CompatHost) string {
 			last++
 		}
 		switch oldest, newest := judged[first].Version, judged[last].Version; {
-		case last == len(judged)-1:
+		case newest == newestRelease:
 			stretches = append(stretches, ">="+oldest)
 		case oldest == newest:
 			stretches = append(stretches, oldest)
