@@ -18,18 +18,23 @@ import (
 	"github.com/org/dsh-testkit/internal/shared/report"
 )
 
-// Whether these work depends on what the registry serves. Either way a sound plugin is never blamed.
+// Whether some of these work depends on what the registry serves. Either way a sound plugin is never blamed.
 func TestRealHosts_NeverBlameASoundPlugin(t *testing.T) {
-	for name, args := range map[string][]string{
-		"resolved today": {"--dsh", hostVersion, "--host-resolution", "latest"},
-		"older":          {"--dsh", "0.1.0-rc.6"},
-		"latest":         {"--dsh", "latest"},
+	for name, host := range map[string]struct {
+		args        []string
+		mayBeBroken bool
+	}{
+		"as released":    {args: []string{"--dsh", hostVersion}},
+		"older":          {args: []string{"--dsh", "0.1.0-rc.6"}},
+		"resolved today": {args: []string{"--dsh", hostVersion, "--host-resolution", "latest"}, mayBeBroken: true},
+		"latest":         {args: []string{"--dsh", "latest"}, mayBeBroken: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := call{args: append(args, "../../../examples/hello-plugin")}.start(t).wait()
-			t.Log(r.terminal)
-			if r.exit != 0 {
+			r := call{args: append(host.args, "../../../examples/hello-plugin")}.start(t).wait()
+			if r.exit == 0 || !host.mayBeBroken {
+				r.expect(0)
+			} else {
 				r.expect(3).has(report.HostBroken, "not the plugin's fault")
 				if stage := r.stage(report.InstallDSH); stage.FailureKind != report.KindDSH || len(stage.Artifacts) == 0 {
 					t.Errorf("install-dsh: %+v", stage)
