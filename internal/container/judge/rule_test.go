@@ -46,5 +46,5 @@ var (
 func holding(rows ...facts.LiveRow) *facts.Inventory { return &facts.Inventory{Rows: rows} }
 
 func excludesHost(s *replay.Script) {
-	s.Plugin.Bundle.ExcludingPeers = []string{"host"}
+	s.Plugin.Bundle.Excluding = &facts.HostRange{Section: "peerDependencies", Name: "host", Range: s.Plugin.PeerDependencies["host"]}
 }

@@ -150,7 +150,7 @@ func TestLifecycle_SkipReasons(t *testing.T) {
 		"an expected refusal": {refused, reasons{report.Register: refusedAsExpected, report.Uninstall: refusedAsExpected, report.Recover: runs}},
 		"no recovery":         {func(h *rehearsal) { refused(h); h.Scenario.Recovery.OnBootFailure = "none" }, reasons{report.Recover: "recovery.onBootFailure is none"}},
 		"the old version fails": {func(h *rehearsal) { withOldVersion(h); h.refuse = true; h.breakAt = "update:subject" },
-			reasons{report.Boot: "the old version fails here", report.Exercise: "the old version did not get this far", report.Update: runs}},
+			reasons{report.Boot: "the old version sample@1.0.0 fails here", report.Exercise: "the old version did not get this far", report.Update: runs}},
 		"--case":      {func(h *rehearsal) { h.Case = report.Boot }, reasons{report.Boot: runs, report.Register: "--case boot stops before it", report.Cleanup: runs}},
 		"out of time": {func(h *rehearsal) { h.timeOutAt = report.Boot }, reasons{report.Uninstall: "the attempt ran out of time", report.Cleanup: runs}},
 	} {
