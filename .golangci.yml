@@ -19,6 +19,7 @@ linters:
             - iter$
             - maps$
             - math$
+            - net/url$
             - path$
             - reflect$
             - regexp$
@@ -31,8 +32,10 @@ linters:
             - github.com/bmatcuk/doublestar/v4$
             - github.com/go-sourcemap/sourcemap$
             - github.com/org/dsh-testkit/internal/container/facts$
+            - github.com/org/dsh-testkit/internal/container/guess$
             - github.com/org/dsh-testkit/internal/container/judge$
             - github.com/org/dsh-testkit/internal/shared/canary$
+            - github.com/org/dsh-testkit/internal/shared/guess$
             - github.com/org/dsh-testkit/internal/shared/manifest$
             - github.com/org/dsh-testkit/internal/shared/report$
             - github.com/org/dsh-testkit/internal/shared/scenario$

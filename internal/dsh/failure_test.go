@@ -37,7 +37,8 @@ func TestFailureOf_KnowsTheWordingsOfTheHostAndOfNode(t *testing.T) {
 		`libvips.so.42: cannot open shared object file: No such file or directory`:             {Kind: facts.LibraryMissing, Name: "libvips.so.42"},
 		`invalid plugin, expect function or object with an "apply" method, received object`:    {Kind: facts.NoPluginExported},
 		`the session contains event type "report/made" (seq 44) unknown to this harness`:       {Kind: facts.EventUnknown, Name: "report/made"},
-		`list.map is not a function`:                                                           {},
+		`list.map is not a function`:                                                           {Kind: facts.EngineError, Name: "map"},
+		`no notes`:                                                                             {},
 	} {
 		if got := testHost.failureOf(thrown{Message: inHome(message)}).Cause; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\n got %+v\nwant %+v", message, got, want)
@@ -53,7 +54,7 @@ func TestDecode_GivesTheRowTheFramesAndAMessageThatRepeats(t *testing.T) {
 		"stack": "at f (file:///my%20home/profiles/headless/node_modules/@b/c/%E4%B8%96.js:3:17)\nat /opt/host.js:1:1\nat g (~/a/index.cjs:9:2)"
 	}`)), &got)
 	want := facts.Failure{
-		Name: "TypeError", Message: "the session lacks a/x", Row: "notes",
+		Name: "TypeError", Message: "the session lacks a/x", Row: "notes", HasStack: true, Wrapped: true,
 		Frames: []facts.Frame{{Path: "@b/c/世.js", Line: 3, Column: 17}, {Path: "a/index.cjs", Line: 9, Column: 2}},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
