@@ -37,6 +37,8 @@ type Screen struct {
 	Services   []string
 	Failures   []ClientFailure
 	Slots      []SlotEntry
+	// UnknownSlots are those that the subject waits for and that nothing declares. If there are any, DeclaredSlots lists the others.
+	UnknownSlots, DeclaredSlots []string
 	// Sightings answer browser.expect, in its order.
 	Sightings []Sighting
 }
@@ -55,14 +57,21 @@ func (p *Page) Client(name string) Client {
 // Client is the browser half of one package.
 type Client struct {
 	Name string
-	// Script is the URL path of its bundle.
-	Script   string
+	// Scripts are the places from which the page may run its bundle.
+	Scripts  []Span
 	State    State
 	WaitsFor []string
 	// Registered lists the ids that its bundle gave to the module loader.
 	Registered []string
 	// Unregistered and NoPlugin are the page's own complaints about it.
 	Unregistered, NoPlugin bool
+}
+
+// Span is a script, or some lines of it.
+type Span struct {
+	URL string
+	// Lines is 0 for all that follow.
+	FirstLine, Lines int
 }
 
 // ClientFailure is an error that the page's loader caught.
@@ -81,6 +90,7 @@ const InChild Phase = "child"
 // Thrown is a JavaScript error in the page.
 type Thrown struct {
 	Message string
+	Kind    ErrorKind
 	// Stack is as the browser gives it. Frames are its lines in clients, innermost first, each with its package as the path.
 	Stack  string
 	Frames []Frame
@@ -91,6 +101,23 @@ type Thrown struct {
 	// Remedy is set for an error that authors often meet.
 	Remedy string
 }
+
+// ErrorKind says how much an error tells of the code that threw it.
+type ErrorKind string
+
+// The kinds.
+const (
+	// BadName is an undefined name, or a missing module or service. No input causes that.
+	BadName ErrorKind = "bad name"
+	// BadCall is a missing method, which a value of another shape than expected may cause, but no text.
+	BadCall ErrorKind = "bad call"
+	// BadFormat is text that is no URL, date, pattern or JSON.
+	BadFormat ErrorKind = "bad format"
+	// BadValue is any other error that the engine raised.
+	BadValue ErrorKind = "bad value"
+	// Deliberate is a refusal by the plugin, a library or the browser.
+	Deliberate ErrorKind = "deliberate"
+)
 
 // SlotEntry is a component in a slot. The host's own are listed only when they crashed.
 type SlotEntry struct {
@@ -124,6 +151,11 @@ type Unfinished struct {
 	Crashed bool
 	// Busy has the stack of the script that held the main thread.
 	Busy *Thrown
+	// Starved says that the machine gave the visit too little of its time, and Working that the page or the host was mostly at work.
+	Starved, Working bool
 	// Loads counts the page's loads; more than one means that it reloaded or left.
 	Loads int
 }
+
+// IsSlow reports whether a visit ran out of time for a reason that another run may not meet.
+func (u *Unfinished) IsSlow() bool { return u != nil && (u.Starved || u.Working && u.Busy == nil) }

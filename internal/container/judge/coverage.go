@@ -33,7 +33,7 @@ var limitations = map[string][]string{
 		"Input is guessed, so a wrong answer goes unseen, and so does code behind a key, a program, the network or a particular value.",
 		"Time passes for up to a day, and not while a child process, a thread or a socket of the plugin's is open.",
 	},
-	"browser": {"One visit in headless Chromium: the start page, a session and the plugin's settings; slots that need other state are registered but not drawn."},
+	"browser": {"One tab of headless Chromium. Nothing is hovered, dragged or uploaded, and slots that need other state than pressing and typing bring about are not drawn."},
 }
 
 // gap is why an observer or a check did not look.

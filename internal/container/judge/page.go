@@ -13,7 +13,7 @@ import (
 
 // Page compares a visit of the web page with the control's, and gives one finding for each cause.
 var Page = defineUnder("browser", "page", func(p *Pass, page facts.Page) {
-	v := &visit{Pass: p, page: &page, control: new(last[facts.Page](p.runs[facts.Control]))}
+	v := newVisit(p, &page)
 	switch {
 	case page.NoClient:
 		p.skip(notApplicable, "the plugin declares no client")
@@ -21,10 +21,12 @@ var Page = defineUnder("browser", "page", func(p *Pass, page facts.Page) {
 		p.skip(unavailable, "the %s profile serves no page", p.Scenario.Profile)
 	case page.NoBrowser != "":
 		p.skip(unavailable, "%s", page.NoBrowser)
+	case page.Unfinished != nil && page.Unfinished.Starved:
+		p.halt(tooBusy(page.Unfinished))
 	case p.role == facts.Control:
 		v.judgeControl()
 	default:
-		p.observes("browser", slices.Compact(slices.Concat(v.gaps(), v.controlGaps()))...)
+		p.observes("browser", v.gaps()...)
 		v.judge()
 	}
 })
@@ -38,11 +40,19 @@ type visit struct {
 	explained []string
 }
 
+func newVisit(p *Pass, page *facts.Page) *visit {
+	return &visit{Pass: p, page: page, control: new(last[facts.Page](p.runs[facts.Control]))}
+}
+
+func tooBusy(stopped *facts.Unfinished) report.Finding {
+	return report.PageTooSlow.Errorf("The page was still at work when its time ran out, with no sign that the plugin held it up. The last step was: %s.", stopped.Step)
+}
+
 // maxErrorFindings keeps a client that throws in a loop from burying the report.
 const maxErrorFindings = 10
 
 func (v *visit) judgeControl() {
-	switch page := v.page; {
+	switch page, slots := v.page, slotsOf(v.page, v.plugin.Name); {
 	case page.Unreachable != "":
 		v.skip(lapsed, "the control page did not load: %s", page.Unreachable)
 	case page.Unfinished != nil:
@@ -51,14 +61,22 @@ func (v *visit) judgeControl() {
 		v.skip(lapsed, "the control page did not start: %s", words.OneLine(page.ScreenText))
 	case page.Client(v.plugin.Name).State != facts.Active:
 		v.skip(lapsed, "the control's client was not seen to become active; this host may load clients in another way")
+	case page.SessionProblem != "":
+		v.skip(lapsed, "no session could be opened in the control page: %s", words.OneLine(page.SessionProblem))
+	case len(slots) == 0 || slices.ContainsFunc(slots, isUndrawn):
+		v.skip(lapsed, "the control's settings section and tab could not both be opened")
+	}
+}
+
+func (v *visit) listSlots(slots []facts.SlotEntry) {
+	v.details.Inventory.Slots = nil
+	for _, slot := range slots {
+		v.details.Inventory.Slots = append(v.details.Inventory.Slots, report.Slot{Name: slot.Name, ID: slot.ID, Rendered: slot.Rendered && slot.Crash == nil})
 	}
 }
 
 func (v *visit) judge() {
-	v.details.Inventory.Slots = nil
-	for _, slot := range slotsOf(v.page, v.plugin.Name) {
-		v.details.Inventory.Slots = append(v.details.Inventory.Slots, report.Slot{Name: slot.Name, ID: slot.ID, Rendered: slot.Rendered && slot.Crash == nil})
-	}
+	v.listSlots(slotsOf(v.page, v.plugin.Name))
 	// Everything else that goes wrong in a dead page follows from what killed it.
 	if cause, dead := v.causeOfDeadPage(); dead {
 		v.found = append(v.found, cause)
@@ -82,6 +100,7 @@ func (v *visit) judgeLivePage() {
 	v.apply("browser.errors", "The page threw nothing that the control page does not.", v.uncaughtErrors)
 	v.expectations()
 	v.unopenedPanes()
+	v.unknownSlots()
 }
 
 // apply runs a rule, and records whether it found an error.
@@ -126,7 +145,7 @@ func (v *visit) blame(thrown facts.Thrown, owner string, code report.Code, what 
 	if taken, clashes := v.clash(thrown); clashes && !ours {
 		ours, place, what = true, taken, v.plugin.Name+" took a name that another client needs"
 	}
-	key := signature(thrown) + place.String()
+	key := v.identity(thrown)
 	switch {
 	case slices.Contains(v.explained, key), len(v.found) >= maxErrorFindings, thrown.Offline:
 	case !ours && (v.controlThrew(thrown) || v.isCompanion(author) || v.isCompanion(owner)):
@@ -134,6 +153,11 @@ func (v *visit) blame(thrown facts.Thrown, owner string, code report.Code, what 
 		v.explained = append(v.explained, key)
 		v.found = append(v.found, withRemedy(code.Errorf("%s: %s", what, words.OneLine(thrown.Message)), thrown).At(place))
 	}
+}
+
+// identity is the same for two sightings of one error.
+func (v *visit) identity(thrown facts.Thrown) string {
+	return signature(thrown) + v.position(thrown).String()
 }
 
 func withRemedy(finding report.Finding, thrown facts.Thrown) report.Finding {

@@ -84,7 +84,8 @@ func (v *visit) notAPlugin() (report.Finding, bool) {
 
 func (v *visit) busy() (report.Finding, bool) {
 	stopped := v.page.Unfinished
-	if stopped == nil || stopped.Busy == nil {
+	// The host's own scripts take long on a slow machine too.
+	if stopped == nil || stopped.Busy == nil || innermost(*stopped.Busy, v.pluginNames()...).Path == "" {
 		return report.Finding{}, false
 	}
 	if author := innermost(*stopped.Busy, v.pluginNames()...).Path; v.isCompanion(author) {
@@ -166,7 +167,7 @@ func (v *visit) unsettled() (report.Finding, bool) {
 	}
 	for _, name := range v.pluginNames() {
 		switch {
-		case v.page.Client(name).State != facts.Loading:
+		case v.page.Client(name).State != facts.Loading || stopped.Working:
 		case v.isCompanion(name):
 			return companionBroken(name, "its apply does not return"), true
 		default:
@@ -176,6 +177,9 @@ func (v *visit) unsettled() (report.Finding, bool) {
 	}
 	if cause, found := v.blanked(); found {
 		return cause, true
+	}
+	if stopped.Working {
+		return tooBusy(stopped), true
 	}
 	return report.PageTimeout.Errorf("The page was still %s after %s.", stopped.Step, stopped.Limit.Duration()).
 		WithFix("Look in the console log for what it waited on; if it is only slow, raise `timeouts.bootMs`.").At(v.atClientLine(0)), true

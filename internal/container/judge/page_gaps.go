@@ -6,6 +6,7 @@ import (
 
 	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/shared/report"
+	"github.com/org/dsh-testkit/internal/shared/suggest"
 	"github.com/org/dsh-testkit/internal/shared/words"
 )
 
@@ -14,30 +15,30 @@ func (v *visit) gaps() []string {
 	if !v.page.StayedUp() {
 		return []string{"The page did not stay up, so not every session and settings pane was visited."}
 	}
-	gaps := sessionGap(v.page)
-	if paths := v.page.Unanswered; len(paths) > 0 {
-		gaps = append(gaps, "The visit went on without an answer to these requests, so a crash on their data may go unseen: "+words.OneLine(strings.Join(paths, ", ")))
+	return v.gapsOf(slotsOf(v.page, v.plugin.Name), v.page.Unanswered)
+}
+
+func (v *visit) gapsOf(slots []facts.SlotEntry, unanswered []string) (gaps []string) {
+	if problem := v.page.SessionProblem; problem != "" {
+		gaps = append(gaps, "No session could be opened in the page: "+words.OneLine(problem))
 	}
-	if undrawn := keep(slotsOf(v.page, v.plugin.Name), isUndrawn); len(undrawn) > 0 {
+	if len(unanswered) > 0 {
+		gaps = append(gaps, "The visit went on without an answer to these requests, so a crash on their data may go unseen: "+words.OneLine(strings.Join(sortedSet(unanswered), ", ")))
+	}
+	if undrawn := keep(slots, isUndrawn); len(undrawn) > 0 {
 		gaps = append(gaps, "Nothing in the visit made the page draw these slots, so a crash in them would go unseen: "+slotNames(undrawn))
 	}
 	return gaps
 }
 
-// controlGaps lists what could not be done for the control either. Its client fills a section and a tab.
-func (v *visit) controlGaps() []string {
-	gaps := sessionGap(v.control)
-	if slots := slotsOf(v.control, v.runs[facts.Control].plugin.Name); len(slots) == 0 || slices.ContainsFunc(slots, isUndrawn) {
-		gaps = append(gaps, "Not every settings pane can be reached on this host, so a crash in one may go unseen.")
+func (v *visit) unknownSlots() {
+	for _, name := range v.page.UnknownSlots[:min(len(v.page.UnknownSlots), maxErrorFindings)] {
+		finding := report.SlotUnknown.Warnf("The client waits for the slot %q, which DSH %s does not have, so what it puts there never shows.", words.OneLine(name), v.HostVersion)
+		if near := suggest.Close(name, v.page.DeclaredSlots); near != "" {
+			finding = finding.WithFix("Did you mean %q? %s", near, finding.Fix)
+		}
+		v.found = append(v.found, finding.At(v.atLiteral(name)))
 	}
-	return gaps
-}
-
-func sessionGap(page *facts.Page) []string {
-	if page.SessionProblem == "" {
-		return nil
-	}
-	return []string{"No session could be opened in the page: " + words.OneLine(page.SessionProblem)}
 }
 
 func (v *visit) unopenedPanes() {

@@ -53,7 +53,7 @@ func gapsOf(o replay.Outcome) []string {
 func healthy() *facts.Page {
 	f := &facts.Page{Screen: facts.Screen{Mounted: true, Services: []string{"slots", "sessions"}}}
 	for _, name := range []string{badge, companion, theme} {
-		f.Clients = append(f.Clients, facts.Client{Name: name, Script: "/plugins/" + name + "/client.js", State: facts.Active, Registered: []string{name}})
+		f.Clients = append(f.Clients, facts.Client{Name: name, Scripts: []facts.Span{{URL: "http://127.0.0.1:4000/plugins/" + name + "/client.js?rev=0a1b", FirstLine: 1}}, State: facts.Active, Registered: []string{name}})
 	}
 	return f
 }
@@ -87,7 +87,7 @@ func TestPage_GivesOneFindingPerCause(t *testing.T) {
 		}, report.ClientFailed, 2, `id: "@acme/dsh-badge",`},
 		"plain ES module": {func(f *facts.Page) {
 			kill(f, 0, "absent")
-			f.Uncaught = []facts.Thrown{{Message: "SyntaxError: Unexpected token 'export'", Stack: "    at http://127.0.0.1:1/plugins/" + badge + "/client.js?rev=1:3:1"}}
+			f.Uncaught = []facts.Thrown{{Message: "SyntaxError: Unexpected token 'export'", Stack: "    at http://127.0.0.1:1/plugins/" + badge + "/client.js?rev=0a1b:3:1"}}
 		}, report.ClientFailed, 3, `load({ id: "@acme/dsh-badge"`},
 		"syntax error": {func(f *facts.Page) {
 			kill(f, 0, "absent")
@@ -151,7 +151,13 @@ func TestPage_GivesOneFindingPerCause(t *testing.T) {
 			kill(f, 2, "failed", theme)
 			f.Uncaught = []facts.Thrown{thrownIn("TypeError: fetch is not a function", theme)}
 		}, report.ClientFailed, 0, "which loads without"},
-		"a slow page":    {func(f *facts.Page) { f.Unfinished = &facts.Unfinished{Step: "loading", Limit: 5000} }, report.PageTimeout, 0, "still loading after 5s"},
+		"a slow page":                  {func(f *facts.Page) { f.Unfinished = &facts.Unfinished{Step: "loading", Limit: 5000} }, report.PageTimeout, 0, "still loading after 5s"},
+		"a page that is still at work": {func(f *facts.Page) { f.Unfinished = &facts.Unfinished{Working: true, Busy: new(thrownIn("", theme))} }, report.PageTooSlow, 0, "no sign"},
+		"a client that shares a script with others": {func(f *facts.Page) {
+			const shared = "http://127.0.0.1:4000/plugins/??a/client.js,b/client.js&rev=1"
+			f.Clients[0].Scripts = append(f.Clients[0].Scripts, facts.Span{URL: shared, FirstLine: 101, Lines: 5})
+			f.Uncaught = []facts.Thrown{{Message: "Error: boom", Stack: "    at f (" + shared + ":106:1)\n    at g (" + shared + ":103:1)"}}
+		}, report.ClientError, 3, "boom"},
 		"no known cause": {func(f *facts.Page) { f.Mounted, f.ScreenText = false, "Out of order" }, report.ClientFailed, 0, "Out of order"},
 		"inject callback": {func(f *facts.Page) {
 			f.Failures = []facts.ClientFailure{{Owner: badge, Phase: facts.InChild, Error: thrownIn("TypeError: boom", badge)}}
@@ -244,14 +250,11 @@ func TestPage_ControlDisclosesWhatTheHostLacks(t *testing.T) {
 		"did not settle while loading":  {Unfinished: &facts.Unfinished{Step: "loading"}},
 		"did not start: no token":       {Screen: facts.Screen{ScreenText: "no token"}},
 		"not seen to become active":     {Screen: facts.Screen{Mounted: true}},
+		"no workspaces":                 {Screen: healthyControl().Screen, SessionProblem: "no workspaces"},
+		"could not both be opened":      {Screen: facts.Screen{Mounted: true, Clients: healthyControl().Clients}},
 	} {
 		s := replay.NewScript(badge).Then(replay.Saw(judge.Page, control).By(facts.Control), replay.Missed(judge.Page, nil))
 		s.Play(t).Has(report.CoverageMissing, want).Is(report.Unsupported)
-	}
-	control := healthyControl()
-	control.SessionProblem, control.Slots = "no workspaces", nil
-	if gaps := gapsOf(visiting(healthy(), control).Play(t).Has("")); len(gaps) != 2 {
-		t.Errorf("gaps: %q", gaps)
 	}
 }
 

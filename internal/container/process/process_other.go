@@ -44,3 +44,6 @@ func Descendants() []int { return nil }
 
 // KillTrees has no process to act on.
 func KillTrees([]int) {}
+
+// SampleActivity finds none, since nothing can be started.
+func SampleActivity() Activity { return Activity{} }

@@ -30,9 +30,16 @@ func (p *pendingBrowser) close() {
 	}
 }
 
+// launchBrowser starts Chromium beside a host whose page is yet to be visited.
 func (r *run) launchBrowser(ctx context.Context) {
+	if r.page == pageUnvisited && r.hasBrowser() && r == r.tested && r.live.hasPlugins && r.wantsPage() && r.judge.Wants(judge.Page.Name) {
+		r.startBrowser(ctx)
+	}
+}
+
+func (r *run) startBrowser(ctx context.Context) {
 	executable, found := page.Executable()
-	if !found || !r.hasBrowser() || r != r.tested || !r.live.hasPlugins || !r.wantsPage() || !r.judge.Wants(judge.Page.Name) {
+	if !found {
 		return
 	}
 	dir := r.dir("tooling/browser-" + r.live.Command.Step)

@@ -16,6 +16,16 @@ import (
 // A sound page needs seconds, whatever bootMs says of the host.
 const shortestVisit = 10 * time.Second
 
+// pageState is how far a run has got with the page.
+type pageState int
+
+const (
+	pageUnvisited pageState = iota
+	// pageUsable: it was up, and its tab has been left open for usePage.
+	pageUsable
+	pageDone
+)
+
 // hasBrowser reports whether this leg was given Chromium, and with it a control of the page.
 func (a *attempt) hasBrowser() bool { return slices.Contains(a.Layers, wire.Browser) }
 
@@ -27,7 +37,12 @@ func visitPage(ctx context.Context, r *run) (facts.Page, error) {
 	if !r.wantsPage() {
 		return facts.Page{NoClient: true}, nil
 	}
-	defer r.live.browser.close()
+	r.page = pageDone
+	defer func() {
+		if r.page != pageUsable {
+			r.live.browser.close()
+		}
+	}()
 	switch url, err := r.entryURL(ctx, "while it gave its address"); {
 	case err != nil || url == "":
 		return facts.Page{NoServer: err == nil}, err
@@ -48,10 +63,7 @@ func (r *run) visit(ctx context.Context, url string) (facts.Page, error) {
 			return facts.Page{}, err
 		}
 	}
-	visit, visitErr := r.live.browser.visit(ctx, page.Request{
-		EntryURL: url, PackageName: r.plugin().Name, Workspace: r.watched["workspace"], Expect: r.Scenario.Browser,
-		Timeout: max(r.Scenario.Timeouts.Boot.Duration(), shortestVisit),
-	})
+	visit, visitErr := r.live.browser.visit(ctx, r.pageRequest(url))
 	if _, err := r.entryURL(ctx, "while the page was open"); err != nil {
 		return facts.Page{}, err
 	}
@@ -60,14 +72,31 @@ func (r *run) visit(ctx context.Context, url string) (facts.Page, error) {
 		return facts.Page{NoBrowser: "Chromium does not run here: " + visitErr.Error()}, nil
 	}
 	seen := visit.Page
+	seen.Evidence = r.keepPageEvidence(visit.Evidence, "browser-console")
+	r.result.Transient = r.result.Transient || seen.Unfinished.IsSlow()
+	isActive := !r.plugin().Bundle.HasClient || seen.Client(r.plugin().Name).State == facts.Active
+	if seen.StayedUp() && isActive && r.judge.Wants(judge.PageUse.Name) {
+		r.page = pageUsable
+	}
+	return seen, nil
+}
+
+func (r *run) pageRequest(url string) page.Request {
+	return page.Request{
+		EntryURL: url, PackageName: r.plugin().Name, Workspace: r.watched["workspace"], Expect: r.Scenario.Browser,
+		Timeout: max(r.Scenario.Timeouts.Boot.Duration(), shortestVisit), HostHasTimer: r.live.HasShortTimer,
+	}
+}
+
+func (r *run) keepPageEvidence(evidence page.Evidence, log string) (names []string) {
 	keep := func(name string, content []byte) {
-		seen.Evidence = append(seen.Evidence, name)
+		names = append(names, name)
 		r.runner.save(name, content)
 	}
-	keep("logs/browser-console.log", visit.Console)
-	for _, screenshot := range visit.Screenshots {
+	keep("logs/"+log+".log", evidence.Console)
+	for _, screenshot := range evidence.Screenshots {
 		keep("evidence/"+screenshot.Name, screenshot.PNG)
 	}
-	r.scanForCanary("the page's console", visit.Console)
-	return seen, nil
+	r.scanForCanary("the page's console", evidence.Console)
+	return names
 }

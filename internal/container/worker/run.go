@@ -23,6 +23,7 @@ type run struct {
 	judge         *judge.Attempt
 	// runner keeps this run's logs apart from the others'.
 	runner *runner
+	page   pageState
 	// failed says that a step has halted since the host last started.
 	failed bool
 	// canarySeenIn lists the results and responses that held the canary.

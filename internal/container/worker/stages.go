@@ -49,6 +49,7 @@ var (
 		check(conversation, judge.Conversation).of(facts.Subject, facts.Control, facts.Companions),
 		// Guesses come after all that the scenario declares, which must find the plugin as its own calls left it.
 		check(use, judge.Use).of(facts.Subject, facts.Control, facts.OldVersion),
+		check(usePage, judge.PageUse).of(facts.Subject, facts.Control),
 		check(day, judge.Day).of(facts.Subject),
 		check(relist, judge.Relisted).of(facts.Subject),
 		check(toggle, judge.Toggle).of(facts.Subject, facts.Control),

@@ -14,21 +14,25 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/remote"
+
+	"github.com/org/dsh-testkit/internal/container/process"
 )
 
 // launchLimit is generous because several legs may start their browsers at once on two cores.
-const launchLimit = 30 * time.Second
+const launchLimit = 90 * time.Second
 
 // StartFunc starts argv, sends its standard error to the writer, and returns a func that kills the whole process
 // group and waits for it.
 type StartFunc func(argv []string, stderr io.Writer) (stop func(), err error)
 
-// Browser is a running Chromium. It makes one visit at a time.
+// Browser is a running Chromium. It has one tab, for one visit.
 type Browser struct {
 	ctx   context.Context
 	close func()
-	// warm is the tab that Launch prepared, until a visit takes it.
-	warm *tab
+	clock *clock
+	tab   *tab
+	// tour is the visit, once it has been made.
+	tour *tour
 }
 
 // Launch starts Chromium and readies a tab, so that a visit pays only for the page. ctx bounds the launch alone.
@@ -52,8 +56,8 @@ func Launch(ctx context.Context, executable, profileDir string, start StartFunc)
 
 	allocator, disconnect := remote.NewAllocator(context.WithoutCancel(ctx), address)
 	// Killing is faster than asking, and nothing in the profile is worth keeping.
-	b := &Browser{ctx: allocator, close: sync.OnceFunc(func() { stop(); disconnect() })}
-	if b.warm, err = b.openTab(ctx); err != nil {
+	b := &Browser{ctx: allocator, clock: newClock(process.SampleActivity), close: sync.OnceFunc(func() { stop(); disconnect() })}
+	if b.tab, err = b.openTab(ctx); err != nil {
 		b.Close()
 		return nil, err
 	}
@@ -63,21 +67,11 @@ func Launch(ctx context.Context, executable, profileDir string, start StartFunc)
 // Close ends Chromium. It may be called more than once.
 func (b *Browser) Close() { b.close() }
 
-func (b *Browser) takeTab(ctx context.Context) (*tab, error) {
-	if t := b.warm; t != nil {
-		b.warm = nil
-		return t, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, launchLimit)
-	defer cancel()
-	return b.openTab(ctx)
-}
-
 func (b *Browser) openTab(ctx context.Context) (*tab, error) {
-	t := newTab()
+	t := newTab(b.clock)
 	// The library would otherwise log to the worker's standard error.
 	quiet := func(string, ...any) {}
-	t.ctx, t.close = chromedp.NewContext(b.ctx, chromedp.WithListener(t.handle), chromedp.WithLogf(quiet), chromedp.WithErrorf(quiet))
+	t.ctx, _ = chromedp.NewContext(b.ctx, chromedp.WithListener(t.handle), chromedp.WithLogf(quiet), chromedp.WithErrorf(quiet))
 	defer context.AfterFunc(ctx, b.Close)()
 	if err := t.prepare(); err != nil {
 		return nil, fmt.Errorf("open a tab in Chromium: %w", err)

@@ -28,7 +28,7 @@ func TestConsole_IsBoundedAndForgetsHandledRejections(t *testing.T) {
 	for range 100 {
 		c.handle(&runtime.EventConsoleAPICalled{Args: []*runtime.RemoteObject{{Description: strings.Repeat("x", 100_000)}}})
 	}
-	text, uncaught := c.contents()
+	text, uncaught := c.takeLog(), c.takeUncaught()
 	if len(text) > maxConsoleBytes+2*maxConsoleLine || !strings.HasSuffix(text, "were dropped]\n") {
 		t.Errorf("the log has %d bytes", len(text))
 	}

@@ -64,29 +64,39 @@ func (c *console) write(level, text string) {
 		c.dropped++
 		return
 	}
-	c.log = fmt.Appendf(c.log, "[%s] %s\n", level, words.Cut(text, maxConsoleLine))
+	c.log = fmt.Appendf(c.log, "[%s] %s\n", level, words.Cut(abridge(text), maxConsoleLine))
 }
 
-func (c *console) contents() (text string, uncaught []facts.Thrown) {
+// takeLog returns the log since the last call.
+func (c *console) takeLog() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	text = string(c.log)
+	text := string(c.log)
 	if c.dropped > 0 {
 		text += fmt.Sprintf("[%d more messages were dropped]\n", c.dropped)
 	}
+	c.log, c.dropped = nil, 0
+	return text
+}
+
+// takeUncaught returns the errors since the last call.
+func (c *console) takeUncaught() (uncaught []facts.Thrown) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, e := range c.exceptions {
 		uncaught = append(uncaught, e.Thrown)
 	}
-	return text, uncaught
+	c.exceptions = nil
+	return uncaught
 }
 
 func thrownFrom(details *runtime.ExceptionDetails) facts.Thrown {
-	message, stack, found := strings.Cut(cmp.Or(describe(details.Exception), details.Text), "\n    at ")
+	message, stack, found := strings.Cut(abridge(cmp.Or(describe(details.Exception), details.Text)), "\n    at ")
 	if found {
 		stack = "    at " + stack + "\n"
 	}
 	// A syntax error, and a thrown value that is no Error, have a place but no stack of their own.
-	if details.URL != "" && !strings.Contains(stack, details.URL) {
+	if details.URL != "" && !strings.Contains(stack, abridge(details.URL)) {
 		stack += stackLine(details.URL, details.LineNumber)
 	}
 	return facts.Thrown{Message: words.Cut(message, maxStack), Stack: words.Cut(stack, maxStack)}
@@ -94,7 +104,7 @@ func thrownFrom(details *runtime.ExceptionDetails) facts.Thrown {
 
 // stackLine writes a frame as V8 does, from the protocol's line number, which starts at 0.
 func stackLine(url string, line int64) string {
-	return fmt.Sprintf("    at %s:%d:1\n", url, line+1)
+	return fmt.Sprintf("    at %s:%d:1\n", abridge(url), line+1)
 }
 
 func describe(value *runtime.RemoteObject) string {

@@ -11,14 +11,14 @@ import (
 //go:embed js/control-client.js
 var ControlClient string
 
-//go:embed js/wait.js js/modules.js js/slots.js js/tour.js js/panes.js js/expect.js js/main.js
+//go:embed js/*.js
 var scripts embed.FS
 
 // observerSource joins the scripts into one closure that runs in the top frame, ahead of the page's own.
 func observerSource() (string, error) {
 	var source strings.Builder
 	source.WriteString("if (window === top) (() => {\n'use strict'\n")
-	for _, name := range []string{"wait", "modules", "slots", "tour", "panes", "expect", "main"} {
+	for name := range strings.FieldsSeq("wait modules scripts timers slots boot sessions panes expect controls menus outcome main") {
 		script, err := scripts.ReadFile("js/" + name + ".js")
 		if err != nil {
 			return "", err

@@ -2,11 +2,11 @@ package page
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
@@ -24,7 +24,6 @@ import (
 // tab is one page and all that listens to it.
 type tab struct {
 	ctx     context.Context
-	close   func()
 	console *console
 	traffic *traffic
 	stall   *stall
@@ -33,8 +32,8 @@ type tab struct {
 	markCrashed func()
 }
 
-func newTab() *tab {
-	t := &tab{console: &console{}, traffic: newTraffic(), stall: newStall(), crashed: make(chan struct{})}
+func newTab(clock *clock) *tab {
+	t := &tab{console: &console{}, traffic: newTraffic(clock), stall: newStall(), crashed: make(chan struct{})}
 	t.markCrashed = sync.OnceFunc(func() { close(t.crashed) })
 	return t
 }
@@ -81,9 +80,9 @@ func (t *tab) prepare() error {
 	return err
 }
 
-// bounded returns a context for commands to the tab. It ends with ctx, at the deadline, or when the page crashes.
-func (t *tab) bounded(ctx context.Context, deadline time.Time) (context.Context, context.CancelFunc) {
-	bounded, cancel := context.WithDeadline(t.ctx, deadline)
+// bounded returns a context for commands to the tab. It ends with ctx, or when the page crashes.
+func (t *tab) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	bounded, cancel := context.WithCancel(t.ctx)
 	go func() {
 		defer cancel()
 		select {
@@ -120,17 +119,21 @@ func send[P, R any](ctx context.Context, command cdp.Command[P, R], params P) er
 // call runs a function of js/main.js and waits for its result.
 func call[T any](ctx context.Context, function string, args ...any) (T, error) {
 	encoded, err := json.Marshal(args, facts.Encoding)
+	var result T
 	if err != nil {
-		var zero T
-		return zero, err
+		return result, err
 	}
-	expression := fmt.Sprintf("__dshTestkit.%s(...%s)", function, encoded)
-	return chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	expression := fmt.Sprintf("(async () => (await __dshTestkit.%s(...%s)) ?? null)()", function, encoded)
+	answer, err := chromedp.Run(ctx, chromedp.Evaluate[jsontext.Value](expression, chromedp.EvalAwaitPromise))
+	if err == nil && len(answer) > 0 {
+		err = json.Unmarshal(answer, &result, facts.Encoding)
+	}
+	return result, err
 }
 
 // run is call for a function without a result.
 func run(ctx context.Context, function string, args ...any) error {
-	_, err := call[chromedp.Void](ctx, function, args...)
+	_, err := call[any](ctx, function, args...)
 	return err
 }
 

@@ -19,8 +19,6 @@ const (
 	maxFirstRunSteps   = 10
 	maxScreenshots     = 6
 	maxScreenshotBytes = 2 << 20
-	// maxSettleRounds ends the wait for a page that answers each response with another request.
-	maxSettleRounds = 4
 	// expectPatience is how long, in all, the tour waits for what browser.expect still misses at its end.
 	expectPatience = 5 * time.Second
 )
@@ -28,16 +26,21 @@ const (
 // tour is the sequence of steps through the page.
 type tour struct {
 	tab         *tab
+	clock       *clock
 	request     Request
 	host        *entry
 	seen        facts.Page
 	screenshots []Screenshot
+	// shots starts the names of the screenshots.
+	shots string
 	// step completes "while ...".
 	step  string
 	loads int
 	panes int
 	// waitUntil ends all waiting for requests, so that a page that polls cannot use up the visit's time.
-	waitUntil time.Time
+	waitUntil time.Duration
+	// messages counts the WebSocket messages whose answers have been waited for.
+	messages int
 }
 
 func (t *tour) load(ctx context.Context, address string) error {
@@ -49,12 +52,13 @@ func (t *tour) load(ctx context.Context, address string) error {
 
 func (t *tour) walk(ctx context.Context) error {
 	t.step, t.panes = "loading its plugins", 0
+	if err := run(ctx, "setSubject", t.request.PackageName); err != nil {
+		return err
+	}
 	mounted, err := call[bool](ctx, "awaitBoot")
 	if err != nil {
 		return err
 	}
-	deadline, _ := ctx.Deadline()
-	t.waitUntil = time.Now().Add(time.Until(deadline) / 2)
 	// A client may add panes while the tour waits, so it looks for them again after that.
 	steps := []func(context.Context) error{t.watchExpectations, t.openSessions, t.visitPanes, t.awaitExpectations, t.visitPanes, t.leavePanes, t.observe, t.smoke}
 	if !mounted {
@@ -89,7 +93,7 @@ func (t *tour) openSessions(ctx context.Context) error {
 	if err := t.photograph(ctx, "home"); err != nil || t.seen.SessionProblem != "" {
 		return err
 	}
-	if opened, err := call[bool](ctx, "openUsedSession", t.request.PackageName); err != nil || !opened {
+	if opened, err := call[bool](ctx, "openUsedSession"); err != nil || !opened {
 		return err
 	}
 	return t.stopAt(ctx, "session")
@@ -110,7 +114,7 @@ func (t *tour) dismissFirstRun(ctx context.Context) error {
 func (t *tour) visitPanes(ctx context.Context) error {
 	for ; t.panes < maxPanes; t.panes++ {
 		t.step = "opening the plugin's panes"
-		name, err := call[string](ctx, "openNextPane", t.request.PackageName)
+		name, err := call[string](ctx, "openNextPane")
 		if err != nil || name == "" {
 			return err
 		}
@@ -136,14 +140,24 @@ func (t *tour) awaitExpectations(ctx context.Context) error {
 		return nil
 	}
 	t.step = "looking for what browser.expect describes"
-	deadline, _ := ctx.Deadline()
-	share := min(expectPatience, time.Until(deadline)/2) / time.Duration(max(t.panes, 1))
+	share := min(expectPatience, t.request.Timeout/4) / time.Duration(max(t.panes, 1))
 	for pane := t.panes - 2; ; pane-- {
-		if done, err := call[bool](ctx, "awaitExpectations", share.Milliseconds()); err != nil || done || pane < 0 {
+		if done, err := t.await(ctx, "awaitExpectations", share); err != nil || done || pane < 0 {
 			return err
 		}
 		if err := run(ctx, "reopenPane", pane); err != nil {
 			return err
+		}
+	}
+}
+
+// await calls a function that waits in the page for a given span, until it succeeds or the clock has reached the limit.
+func (t *tour) await(ctx context.Context, function string, limit time.Duration) (done bool, err error) {
+	patience, cancel := t.clock.withTimeout(ctx, limit)
+	defer cancel()
+	for {
+		if done, err = call[bool](ctx, function, (2 * tick).Milliseconds()); done || err != nil || patience.Err() != nil {
+			return done, err
 		}
 	}
 }
@@ -167,7 +181,13 @@ func (t *tour) smoke(ctx context.Context) error {
 		}
 	}
 	t.step = "waiting for the turn status"
-	text, err := call[string](ctx, "runSmoke", smoke.ExpectedText, smoke.Timeout)
+	if err := run(ctx, "addTurnStatus", smoke.ExpectedText); err != nil {
+		return err
+	}
+	if _, err := t.await(ctx, "awaitTurnStatus", smoke.Timeout.Duration()); err != nil {
+		return err
+	}
+	text, err := call[string](ctx, "takeTurnStatus")
 	if err == nil {
 		t.seen.SmokeText = new(words.Cut(text, maxMessage))
 	}
@@ -181,20 +201,6 @@ func (t *tour) stopAt(ctx context.Context, name string) error {
 	return t.photograph(ctx, name)
 }
 
-// settle returns once the page has drawn the answers to its requests and has made no new ones.
-func (t *tour) settle(ctx context.Context) error {
-	// One stop leaves most of the time to those after it.
-	patience, cancel := context.WithTimeout(ctx, time.Until(t.waitUntil)/3)
-	defer cancel()
-	for range maxSettleRounds {
-		before := t.tab.traffic.drain(patience)
-		if err := run(ctx, "nextFrame"); err != nil || t.tab.traffic.count() == before {
-			return err
-		}
-	}
-	return nil
-}
-
 var unsafeInName = lazyRegexp(`[^a-z0-9]+`)
 
 func (t *tour) photograph(ctx context.Context, name string) error {
@@ -205,7 +211,7 @@ func (t *tour) photograph(ctx context.Context, name string) error {
 	if err != nil || len(png) > maxScreenshotBytes {
 		return err
 	}
-	slug := fmt.Sprintf("page-%d-%.40s", len(t.screenshots)+1, unsafeInName().ReplaceAllString(strings.ToLower(name), "-"))
+	slug := fmt.Sprintf("%s-%d-%.40s", t.shots, len(t.screenshots)+1, unsafeInName().ReplaceAllString(strings.ToLower(name), "-"))
 	t.screenshots = append(t.screenshots, Screenshot{Name: strings.TrimRight(slug, "-") + ".png", PNG: png})
 	return nil
 }

@@ -6,8 +6,6 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/chromedp/cdproto/debugger"
@@ -29,13 +27,20 @@ type Request struct {
 	// Workspace is the directory of the session that the visit opens.
 	Workspace string
 	Expect    scenario.Browser
-	// Timeout bounds the visit. The wait of Expect.Smoke comes on top.
+	// Timeout bounds the visit, not counting the time in which it waits for a core. The wait of Expect.Smoke comes on top.
 	Timeout time.Duration
+	// HostHasTimer reports whether a plugin in the host has work that is due within seconds.
+	HostHasTimer func(context.Context) bool
 }
 
 // Visit is the facts of a visit, and its evidence.
 type Visit struct {
-	Page        facts.Page
+	Page facts.Page
+	Evidence
+}
+
+// Evidence is what is kept of the page.
+type Evidence struct {
 	Screenshots []Screenshot
 	// Console is the page's log: bounded and without the launch token, but not yet sanitised.
 	Console []byte
@@ -54,36 +59,47 @@ func (b *Browser) Visit(ctx context.Context, r Request) (*Visit, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := b.takeTab(ctx)
-	if err != nil {
+	defer b.clock.start()()
+	t := &tour{tab: b.tab, clock: b.clock, request: r, host: host, shots: "page", waitUntil: r.Timeout * 2 / 3}
+	b.tour = t
+	limit := r.Timeout
+	if smoke := r.Expect.Smoke; smoke != nil {
+		limit += smoke.Timeout.Duration()
+	}
+	if err := t.within(ctx, limit, t.complete); err != nil {
 		return nil, err
 	}
-	// Closing waits for the page, which may be stuck.
-	defer func() { go t.close() }()
-
-	wrapUp := min(r.Timeout/4, maxWrapUp)
-	deadline := time.Now().Add(r.Timeout - wrapUp)
-	if smoke := r.Expect.Smoke; smoke != nil {
-		deadline = deadline.Add(smoke.Timeout.Duration())
-	}
-	tour := &tour{tab: t, request: r, host: host}
-	touring, cancel := t.bounded(ctx, deadline)
-	defer cancel()
-	if err := tour.complete(touring); err != nil {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		if err := t.pingBrowser(); err != nil {
-			return nil, fmt.Errorf("lost Chromium while %s: %w", tour.step, err)
-		}
-		tour.examine(ctx, wrapUp)
-	}
-
-	text, uncaught := t.console.contents()
-	tour.seen.Uncaught, tour.seen.Unanswered = uncaught, slices.Sorted(maps.Keys(t.traffic.abandoned))
-	seen, err := withoutSecrets(tour.seen, host)
+	t.seen.Uncaught, t.seen.Unanswered = t.tab.console.takeUncaught(), t.tab.traffic.takeUnanswered()
+	seen, err := withoutSecrets(t.seen, host)
 	Interpret(&seen)
-	return &Visit{Page: seen, Screenshots: tour.screenshots, Console: []byte(host.Conceal(text))}, err
+	return &Visit{Page: seen, Evidence: t.evidence()}, err
+}
+
+func (t *tour) evidence() Evidence {
+	return Evidence{Screenshots: t.screenshots, Console: []byte(t.host.Conceal(t.tab.console.takeLog()))}
+}
+
+// within runs steps under a time limit. If the page stops them, that is a fact; an error is the browser's or the context's.
+func (t *tour) within(ctx context.Context, limit time.Duration, steps func(context.Context) error) error {
+	wrapUp, start := min(t.request.Timeout/4, maxWrapUp), t.clock.now()
+	open, cancel := t.tab.bounded(ctx)
+	defer cancel()
+	limited, cancel := t.clock.withTimeout(open, limit-wrapUp)
+	defer cancel()
+	err := steps(limited)
+	if err == nil || ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := t.tab.pingBrowser(); err != nil {
+		return fmt.Errorf("lost Chromium at the step %q: %w", t.step, err)
+	}
+	end := t.clock.now()
+	t.seen.Unfinished = &facts.Unfinished{
+		Step: t.step, Limit: scenario.Milliseconds((limit - wrapUp).Milliseconds()), Crashed: t.tab.hasCrashed(), Loads: t.loads,
+		Starved: errors.Is(context.Cause(limited), errStarved), Working: end.idle-start.idle < (end.elapsed-start.elapsed)/2,
+	}
+	t.examine(open, wrapUp)
+	return nil
 }
 
 // complete makes the tour, and begins again when the page reloads under it.
@@ -103,14 +119,13 @@ func (t *tour) complete(ctx context.Context) error {
 
 // examine gathers what it still can from a page that stopped the tour. Each part is best effort.
 func (t *tour) examine(ctx context.Context, limit time.Duration) {
-	unfinished := &facts.Unfinished{Step: t.step, Limit: scenario.Milliseconds((t.request.Timeout - limit).Milliseconds()), Crashed: t.tab.hasCrashed(), Loads: t.loads}
-	t.seen.Unfinished = unfinished
-	ctx, cancel := t.tab.bounded(ctx, time.Now().Add(limit*9/10))
+	unfinished := t.seen.Unfinished
+	ctx, cancel := t.clock.withTimeout(ctx, limit)
 	defer cancel()
 
-	prompt, cancelPrompt := context.WithTimeout(ctx, limit/4)
+	prompt, cancelPrompt := t.clock.withTimeout(ctx, limit/4)
 	defer cancelPrompt()
-	if err := run(prompt, "nextFrame"); errors.Is(err, context.DeadlineExceeded) {
+	if err := run(prompt, "nextFrame"); err != nil && errors.Is(context.Cause(prompt), errTimeUp) {
 		if stack := t.tab.stall.interrupt(ctx); stack != "" {
 			unfinished.Busy = &facts.Thrown{Stack: stack}
 		}
@@ -122,23 +137,26 @@ func (t *tour) examine(ctx context.Context, limit time.Duration) {
 	_ = t.photograph(ctx, "stuck")
 }
 
-// observe asks for no promise, since a paused page would never settle it.
 func (t *tour) observe(ctx context.Context) error {
-	subject, err := json.Marshal(t.request.PackageName)
-	if err != nil {
-		return err
-	}
-	seen, err := chromedp.Run(ctx, chromedp.Evaluate[jsontext.Value](fmt.Sprintf("__dshTestkit.observe(%s)", subject)))
+	var screen facts.Screen
+	err := t.read(ctx, "observe", &screen)
 	if err == nil {
-		t.seen.Screen = facts.Screen{}
-		err = json.Unmarshal(seen, &t.seen.Screen, facts.Encoding)
+		t.seen.Screen = screen
 	}
 	return err
 }
 
+// read calls a function without asking for a promise, since a paused page would never settle it.
+func (t *tour) read(ctx context.Context, function string, into any) error {
+	seen, err := chromedp.Run(ctx, chromedp.Evaluate[jsontext.Value]("__dshTestkit."+function+"()"))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(seen, into, facts.Encoding)
+}
+
 // withoutSecrets copies the facts, since any string in them may quote the page's address.
-func withoutSecrets(seen facts.Page, host *entry) (facts.Page, error) {
-	var clean facts.Page
+func withoutSecrets[F any](seen F, host *entry) (clean F, err error) {
 	encoded, err := json.Marshal(seen, facts.Encoding)
 	if err != nil {
 		return clean, err

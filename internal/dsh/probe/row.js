@@ -10,7 +10,7 @@ import { inventory, watchRegistrations } from './inventory.js'
 import { guessWindow, takeRouteErrors } from './routes.js'
 import { sandboxBackend } from './sandbox.js'
 import { surface } from './surface.js'
-import { delay } from './timers.js'
+import { delay, pendingTimers } from './timers.js'
 import { toggle } from './toggle.js'
 import { callBuiltIn, callTool } from './tools.js'
 import { use } from './use.js'
@@ -20,6 +20,7 @@ export const name = 'dsh-testkit-probe'
 const LAUNCHER_GRACE_MS = 5000
 // Only idle time counts, so that a busy machine is not taken for a host that never loads the row.
 const LONGEST_IDLE_MS = 6000
+const SHORT_TIMER_MS = 3000
 const ACTIVE = 2
 
 let applied = false
@@ -42,6 +43,7 @@ function attach(ctx) {
   watchMessageIds(host)
   Object.assign(commands, {
     inventory: () => inventory(host, booted),
+    hasShortTimer: () => pendingTimers().some((timer) => !timer.fired && timer.delay <= SHORT_TIMER_MS),
     sandbox: () => sandboxBackend(host),
     entryUrl: () => entryUrl(host),
     surface: (/** @type {any} */ mentioned) => surface(host, mentioned),

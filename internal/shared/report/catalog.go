@@ -32,6 +32,9 @@ var (
 	WorkerLost = blocking("run.worker-lost", KindInfrastructure,
 		"The container or its stream ended before the lifecycle did.",
 		"Check that the engine is running and has memory to spare, then run again.")
+	PageTooSlow = blocking("client.too-slow", KindInfrastructure,
+		"The machine was too busy or too slow for the visit of the page to finish.",
+		"Run fewer legs at once, or raise `timeouts.bootMs`.")
 	InternalError = blocking("run.internal-error", KindInfrastructure,
 		"dsh-test could not do its own part of the work.",
 		"Run it again; if it recurs, report it with the run directory.")
@@ -237,6 +240,12 @@ var (
 	SlotCrashed = allowable("client.slot-crashed",
 		"A component that the plugin put in a slot threw while it was drawn.",
 		"Fix the quoted error; the screenshots show where.")
+	SlotUnknown = allowable("client.slot-unknown",
+		"The client waits for a slot that this host does not declare. It is a warning.",
+		"Correct the name. If the slot belongs to another host version or another plugin, allow this finding.")
+	RouteAbsent = allowable("client.route-absent",
+		"The client asks the host for a path that no route serves. It is a warning unless the path is of the plugin's own.",
+		"Register that route, or correct the path in the client.")
 	PageTimeout = allowable("client.timeout",
 		"The page did not settle in time.",
 		"Let the client's `apply` return, and keep long work off the page's main thread.")

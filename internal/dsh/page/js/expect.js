@@ -44,17 +44,22 @@ function watchExpectations(list) {
 /** @param {number} limitMs */
 const awaitExpectations = (limitMs) => until(look, limitMs)
 
+const turnStatus = document.createElement('div')
+let expectedStatus = ''
+
 /**
- * Adds the host's turn-status element, and resolves to what it reads in the end.
+ * Adds the host's turn-status element.
  * @param {string} expected
- * @param {number} limitMs
  */
-async function runSmoke(expected, limitMs) {
-  const element = document.createElement('div')
-  element.setAttribute('role', 'status')
-  element.setAttribute('aria-live', 'polite')
-  element.textContent = 'Deep diving...'
-  document.body.append(element)
-  await until(() => element.textContent?.trim() === expected.trim(), limitMs)
-  return element.textContent ?? ''
+function addTurnStatus(expected) {
+  expectedStatus = expected.trim()
+  turnStatus.setAttribute('role', 'status')
+  turnStatus.setAttribute('aria-live', 'polite')
+  turnStatus.textContent = 'Deep diving...'
+  document.body.append(turnStatus)
 }
+
+/** @param {number} limitMs */
+const awaitTurnStatus = (limitMs) => until(() => turnStatus.textContent?.trim() === expectedStatus, limitMs)
+
+const takeTurnStatus = () => (turnStatus.remove(), turnStatus.textContent ?? '')

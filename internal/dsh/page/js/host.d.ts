@@ -2,6 +2,7 @@
 
 interface Registration {
   id: string
+  chunk?: string
   factory(require: (id: string) => any): any
 }
 
@@ -38,5 +39,5 @@ interface SlotEntry {
 
 interface Window {
   __ModuleLoader__: ModuleLoader
-  __DSH_BOOT__?: { entries: { id: string; url: string }[] }
+  __DSH_BOOT__?: { entries: { id: string; url: string }[]; batches?: { url: string; entries: string[] }[] }
 }

@@ -2,21 +2,37 @@
 
 Object.defineProperty(window, '__dshTestkit', {
   value: {
+    addTurnStatus,
+    approachPane,
     awaitBoot,
     awaitExpectations,
+    awaitTurnStatus,
+    catchUp,
+    compose,
     finishFirstRunStep,
+    isMenuOpen,
     leavePanes,
+    listControls,
+    menuFacts,
     nextFrame,
     openNewSession,
     openNextPane,
     openUsedSession,
+    paneNames,
+    pickOption,
     reopenPane,
-    runSmoke,
+    showSession,
+    takeOutcome,
+    takeTurnStatus,
+    unfoldHistory,
+    useControl,
+    usedSessions,
     watchExpectations,
-    /** @param {string} subject */
-    observe: (subject) => ({
+    /** @param {string} name */
+    setSubject: (name) => void (subject = name),
+    observe: () => ({
       ...clientFacts(),
-      slots: slotFacts(subject),
+      ...slotFacts(),
       sightings,
       mounted: isMounted(),
       screenText: isMounted() ? '' : bootScreenText() || (document.body?.innerText ?? ''),

@@ -4,11 +4,13 @@
 
 const FIBER_STATES = ['pending', 'loading', 'active', 'failed', 'disposed', 'unloading']
 
+/** The package under test. */
+let subject = ''
 /** @type {Context | undefined} */
 let rootContext
 /** @type {(id: string) => any} */
 let requireModule
-/** @type {{script: string, id: string}[]} */
+/** @type {{url: string, line: number, id: string}[]} */
 const registrations = []
 /** @type {{owner: string, phase: 'factory' | 'apply' | 'child', error: Thrown}[]} */
 const failures = []
@@ -49,6 +51,7 @@ function watchFibers(ctx) {
     'internal/status',
     (fiber) => {
       watchSlots(root)
+      watchMenus(root)
       if (FIBER_STATES[fiber.state] !== 'failed') return
       const phase = fiber.entry && fiber.parent.fiber.entry !== fiber.entry ? 'apply' : 'child'
       fiber.await().catch((error) => failures.push({ owner: ownerOf(fiber), phase, error: describeError(error) }))
@@ -76,7 +79,10 @@ function borrowContext(exports) {
  */
 function watchRegistration(registration) {
   const id = String(registration?.id).replace(/\/client$/, '')
-  registrations.push({ script: document.currentScript?.getAttribute('src') ?? '', id })
+  const script = document.currentScript?.getAttribute('src')
+  if (script) locateClients(absolute(script))
+  // A part that a client loads later registers under the client's id.
+  if (!registration?.chunk) registrations.push({ ...(script ? caller() : { url: '', line: 0 }), id })
   if (typeof registration?.factory !== 'function') return registration
   const { factory } = registration
   return {
@@ -107,6 +113,24 @@ function intercept(object, key, wrap) {
   Object.defineProperty(object, key, { configurable: true, enumerable: true, get: () => value, set })
 }
 
+/**
+ * Reports each successful call of a service's method.
+ * @param {any} instance
+ * @param {string} method
+ * @param {(self: any, args: any[]) => void} listener
+ */
+function afterCalls(instance, method, listener) {
+  const prototype = Object.getPrototypeOf(instance)
+  if (typeof prototype[method] !== 'function') return
+  prototype[method] = new Proxy(prototype[method], {
+    apply(original, self, args) {
+      const result = Reflect.apply(original, self, args)
+      listener(self, args)
+      return result
+    },
+  })
+}
+
 intercept(window, '__ModuleLoader__', (loader) => {
   /** @param {ModuleLoader['load']} load */
   const watched = (load) => (/** @type {Registration} */ registration) => load.call(loader, watchRegistration(registration))
@@ -118,14 +142,14 @@ function clientFacts() {
   /** @type {LoaderEntry[]} */
   const entries = [...(rootContext?.get('loader')?.entries() ?? [])]
   const store = rootContext?.reflect.store ?? {}
-  const clients = (window.__DSH_BOOT__?.entries ?? []).map(({ id, url }) => {
+  const clients = bootEntries().map(({ id, url }) => {
     const fiber = entries.find((entry) => entry.options.name === id)?.fiber
     return {
       name: id,
-      script: new URL(url, location.href).pathname,
+      scripts: spansOf({ id, url }),
       state: fiber ? FIBER_STATES[fiber.state] : 'absent',
       waitsFor: Object.keys(fiber?.inject ?? {}).filter((service) => rootContext?.get(service) === undefined),
-      registered: [...new Set(registrations.filter((r) => r.script === url || (!r.script && r.id === id)).map((r) => r.id))],
+      registered: [...new Set(registrations.filter((r) => isInClient(id, r) || (r.id === id && (!r.url || isHostPackage(id)))).map((r) => r.id))],
     }
   })
   return { clients, failures, services: Object.getOwnPropertySymbols(store).map((key) => store[key].name) }

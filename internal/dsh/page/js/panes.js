@@ -1,9 +1,13 @@
-// Opens each settings section and tab that holds a slot of the subject's.
+// Opens each settings section, panel and tab that holds a slot of the subject's.
 
-/** @typedef {Filling[]} Pane The section and the tabs that lead to it, outermost first. */
+/** @typedef {Filling[]} Pane The section or panel, and the tabs that lead to it, outermost first. */
 
 const SECTION_SLOT = 'settings.section'
-const TAB_SLOT = /\.tab$|^conversation\.view$/
+const VIEW_SLOT = 'conversation.view'
+const PANEL_SLOT = 'main'
+// The tabs of the right sidebar are kinds of document, which only their owner can open.
+const TAB_SLOT = /^(?!sidebar\.).*\.tab$|^conversation\.view$/
+const DETAIL_SLOT = /^plugins\.(bundle\.config|detail\.|item$)/
 const SETTINGS_DIALOG = `[role="dialog"]:has([data-slot="${SECTION_SLOT}"])`
 const SECTION_BUTTON = `${SETTINGS_DIALOG} nav button`
 const SETTINGS_TAB_BUTTON = `${SETTINGS_DIALOG} [role="tab"]`
@@ -15,12 +19,18 @@ const openedPanes = []
 /** @param {Pane} pane */
 const isInSettings = (pane) => pane[0].name === SECTION_SLOT
 
+/** @param {Filling} filling */
+const isPanel = (filling) => filling.name === PANEL_SLOT && idOf(filling) !== 'conversation'
+
+/** @param {Filling} filling */
+const needsClick = (filling) => filling.name === SECTION_SLOT || isPanel(filling) || TAB_SLOT.test(filling.name) || DETAIL_SLOT.test(filling.name)
+
 /**
  * @param {Filling} filling
  * @returns {Pane} Empty for a slot that shows without a click.
  */
 function paneOf(filling) {
-  const pane = lineage(filling).filter(({ name }) => name === SECTION_SLOT || TAB_SLOT.test(name))
+  const pane = lineage(filling).filter(needsClick)
   // The settings dialog's own header and buttons show with any section.
   const needsDialog = pane.length === 0 && !filling.draws && filling.name.startsWith('settings.')
   return needsDialog ? liveFillings().filter(({ name }) => name === SECTION_SLOT).slice(0, 1) : pane
@@ -30,7 +40,7 @@ function paneOf(filling) {
  * Reports whether the page, as it is now, should lead to the pane.
  * @param {Pane} pane
  */
-const isReachable = (pane) => pane.length > 0 && (isInSettings(pane) || Boolean(document.querySelector(PAGE_TAB_BUTTON)))
+const isReachable = (pane) => pane.length > 0 && (isInSettings(pane) || isPanel(pane[0]) || Boolean(document.querySelector(PAGE_TAB_BUTTON)))
 
 /**
  * Reports whether the filling is, or lies in, a pane that the host should have shown and did not.
@@ -39,7 +49,7 @@ const isReachable = (pane) => pane.length > 0 && (isInSettings(pane) || Boolean(
  */
 function isUnopened(filling) {
   const pane = isLive(filling) && !filling.draws ? paneOf(filling) : []
-  return isReachable(pane) && pane.some((step) => !step.draws && isHostPackage(parentOf(step)?.owner ?? ''))
+  return isReachable(pane) && pane.some((step) => !step.draws && !DETAIL_SLOT.test(step.name) && isHostPackage(parentOf(step)?.owner ?? ''))
 }
 
 /** @param {Filling} filling */
@@ -69,7 +79,7 @@ async function select(filling, selector) {
 }
 
 function closeSettings() {
-  if (document.querySelector(SETTINGS_DIALOG)) document.dispatchEvent(new KeyboardEvent('keydown', { key: 'Escape' }))
+  if (document.querySelector(SETTINGS_DIALOG)) strike(document, 'Escape')
 }
 
 /** @param {Pane} pane */
@@ -79,17 +89,37 @@ async function openPane(pane) {
   // React commits a click in a microtask.
   await Promise.resolve()
   const tabButton = isInSettings(pane) ? SETTINGS_TAB_BUTTON : PAGE_TAB_BUTTON
-  for (const filling of pane) await select(filling, filling.name === SECTION_SLOT ? SECTION_BUTTON : tabButton)
+  for (const filling of pane) {
+    if (isPanel(filling)) await showPanel(idOf(filling))
+    else if (DETAIL_SLOT.test(filling.name)) await showDetails(filling)
+    else await select(filling, filling.name === SECTION_SLOT ? SECTION_BUTTON : tabButton)
+  }
+}
+
+/** @param {string | null} key None for the conversation. */
+async function showPanel(key) {
+  service('layout')?.selectPanel?.(key)
+  await nextFrame()
 }
 
 /**
- * Opens one more pane and resolves to its name, or to '' when none is left.
- * @param {string} subject
+ * Opens the page that the plugin manager has for the subject, or for an item of its.
+ * @param {Filling} filling
  */
-async function openNextPane(subject) {
+async function showDetails(filling) {
+  const [attribute, name] = filling.name === 'plugins.item' ? ['item', idOf(filling)] : ['package', subject]
+  const card = document.querySelector(`[data-plugin-${attribute}="${CSS.escape(name)}"] button`)
+  if (card instanceof HTMLElement) card.click()
+  await nextFrame()
+}
+
+/** Opens one more pane and resolves to its name, or to '' when none is left. */
+async function openNextPane() {
   const left = liveFillings()
     .filter(({ owner }) => owner === subject)
     .map(paneOf)
+    // A panel lists its tabs and cards only once its data has come.
+    .flatMap((pane) => (pane.length > 1 && isPanel(pane[0]) ? [pane.slice(0, 1), pane] : [pane]))
     .filter((pane) => isReachable(pane) && !openedPanes.some((opened) => opened.at(-1) === pane.at(-1)))
     .toSorted((a, b) => a.length - b.length)
   // A section may draw its tabs only once its data has come, so they are opened straight after it.
@@ -97,16 +127,30 @@ async function openNextPane(subject) {
   if (!pane) return ''
   openedPanes.push(pane)
   await openPane(pane)
-  const { name, entry } = pane[pane.length - 1]
-  return String(entry.options.id || name)
+  return paneNames()[openedPanes.length - 1]
+}
+
+const paneNames = () => openedPanes.map((pane) => pane[pane.length - 1]).map((filling) => idOf(filling) || filling.name)
+
+/**
+ * Goes to the session or the section that a pane lies in, and reports whether that has to load before the pane can open.
+ * @param {number} index
+ */
+async function approachPane(index) {
+  const pane = openedPanes[index] ?? []
+  await leavePanes()
+  if (pane[0]?.name === VIEW_SLOT) await showSession(usedSessions()[0] ?? '')
+  else if (pane.length > 1) await openPane(pane.slice(0, 1))
+  return pane[0]?.name === VIEW_SLOT || pane.length > 1
 }
 
 /** @param {number} index */
-const reopenPane = (index) => openPane(openedPanes[index])
+const reopenPane = (index) => openedPanes[index] && openPane(openedPanes[index])
 
 /** Goes back to where the tour began, since a component may also crash as it is taken down. */
 async function leavePanes() {
   closeSettings()
+  if (openedPanes.some(([outermost]) => isPanel(outermost))) await showPanel(null)
   const firstTab = document.querySelector(PAGE_TAB_BUTTON)
   if (firstTab instanceof HTMLElement && !openedPanes.every(isInSettings)) firstTab.click()
   await nextFrame()

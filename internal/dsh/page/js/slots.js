@@ -6,6 +6,8 @@ const FIRST_RUN_SLOT = 'settings.onboarding'
 
 /** @type {Filling[]} */
 const fillings = []
+/** @type {{owner: string, name: string}[]} The slots that clients have waited for. */
+const awaitedSlots = []
 /** @type {any} */
 let slotService
 /** @type {(() => void) | undefined} */
@@ -13,6 +15,9 @@ let completeFirstRunStep
 
 /** @param {SlotEntry} entry */
 const fillingOf = (entry) => fillings.find((filling) => filling.entry === entry)
+
+/** @param {Filling} filling */
+const idOf = ({ entry: { options } }) => String(options.id ?? options.key ?? '')
 
 /** @param {Filling} filling */
 const isLive = ({ name, entry }) => slotService.entries(name).includes(entry)
@@ -41,15 +46,16 @@ function watchSlots(root) {
   if (slotService || !(slotService = root.get('slots', false))) return
   const prototype = Object.getPrototypeOf(slotService)
   prototype.register = new Proxy(prototype.register, {
-    apply(register, service, args) {
+    apply(register, self, args) {
       const name = args[0]?.name
       const before = new Set(slotService.entries(name))
-      const dispose = Reflect.apply(register, service, args)
+      const dispose = Reflect.apply(register, self, args)
       const entry = slotService.entries(name).find((/** @type {SlotEntry} */ added) => !before.has(added) && !fillingOf(added))
-      if (entry) watchFilling({ name, entry, owner: ownerOf(service.ctx.fiber), draws: 0 })
+      if (entry) watchFilling({ name, entry, owner: ownerOf(self.ctx.fiber), draws: 0 })
       return dispose
     },
   })
+  afterCalls(slotService, 'inject', (self, [name]) => awaitedSlots.push({ owner: ownerOf(self.ctx.fiber), name: String(name) }))
   slotService.onEntryError((/** @type {string} */ _name, /** @type {SlotEntry} */ entry, /** @type {unknown} */ error) => {
     const filling = fillingOf(entry)
     if (filling) filling.crash ??= describeError(error)
@@ -95,12 +101,24 @@ function finishFirstRunStep() {
   return Boolean(complete)
 }
 
-/** @param {string} subject */
-function slotFacts(subject) {
-  return fillings
-    .filter(({ owner, crash }) => crash || owner === subject || !isHostPackage(owner))
-    .map((filling) => {
-      const { name, owner, entry: { options }, draws, crash } = filling
-      return { name, id: String(options.id ?? options.key ?? ''), owner, rendered: draws > 0, crash, unopened: owner === subject && isUnopened(filling) }
-    })
+/** @param {Filling} filling */
+function describeFilling(filling) {
+  const { name, owner, draws, crash } = filling
+  return { name, id: idOf(filling), owner, rendered: draws > 0, crash, unopened: owner === subject && isUnopened(filling) }
+}
+
+/**
+ * @param {{name: string, children?: any[]}} slot
+ * @returns {string[]}
+ */
+const namesUnder = ({ name, children = [] }) => [name, ...children.flatMap(namesUnder)]
+
+function slotFacts() {
+  const declared = new Set([...(slotService?.snapshot() ?? []).flatMap(namesUnder), ...fillings.flatMap(({ entry }) => Object.keys(entry.children ?? {}))])
+  const unknown = awaitedSlots.filter(({ owner, name }) => owner === subject && !declared.has(name) && !slotService.spec(name))
+  return {
+    slots: fillings.filter(({ owner, crash }) => crash || owner === subject || !isHostPackage(owner)).map(describeFilling),
+    unknownSlots: [...new Set(unknown.map(({ name }) => name))],
+    declaredSlots: unknown.length > 0 ? [...declared] : [],
+  }
 }
