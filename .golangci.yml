@@ -29,6 +29,7 @@ linters:
             - time$
             - unicode
             - github.com/Masterminds/semver/v3$
+            - github.com/agnivade/levenshtein$
             - github.com/bmatcuk/doublestar/v4$
             - github.com/go-sourcemap/sourcemap$
             - github.com/org/dsh-testkit/internal/container/facts$

@@ -55,7 +55,7 @@ func (r *run) compare() (*report.Report, string, error) {
 		}
 	}
 	compat.Conclude(s.found, s.offered)
-	r.Run.Compat, r.Run.Command = s.found, s.plugin.Command(Matrix{Hosts: r.Comparison.Hosts, Nodes: s.plugin.Scenario.Node, Sandboxes: s.plugin.Scenario.Sandbox})
+	r.Compat, r.Run.Command = s.found, s.plugin.Command(Matrix{Hosts: r.Comparison.Hosts, Nodes: s.plugin.Scenario.Node, Sandboxes: s.plugin.Scenario.Sandbox})
 	joined, err := r.join(0)
 	return joined, r.Dir, err
 }

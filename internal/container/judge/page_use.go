@@ -2,7 +2,6 @@ package judge
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -76,9 +75,9 @@ func (u *pageUse) judgeAction(action facts.PageAction) {
 		case miss.Fallback && !isServed(miss.Path, u.use.Routes):
 			refused = true
 			u.unservedRequest(action, miss)
-		case miss.Status == 0 || miss.Status >= http.StatusInternalServerError:
+		case miss.Status == 0 || miss.Status >= 500:
 			u.offline = true
-		case miss.Status >= http.StatusBadRequest:
+		case miss.Status >= 400:
 			refused = true
 		}
 	}

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { runDeferredWork, timersLeftBy, watchTimers } from '../timers.js'
+import { runDeferredWork, timersLeftBy } from '../clock.js'
+import { watchTimers } from '../timers.js'
 import { plugin } from './plugin.js'
 
 watchTimers()
