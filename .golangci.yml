@@ -33,7 +33,6 @@ linters:
             - github.com/bmatcuk/doublestar/v4$
             - github.com/go-sourcemap/sourcemap$
             - github.com/org/dsh-testkit/internal/container/facts$
-            - github.com/org/dsh-testkit/internal/container/guess$
             - github.com/org/dsh-testkit/internal/container/judge$
             - github.com/org/dsh-testkit/internal/shared/canary$
             - github.com/org/dsh-testkit/internal/shared/guess$

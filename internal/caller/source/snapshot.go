@@ -39,6 +39,8 @@ type snapshot struct {
 	builtAt, editedAt time.Time
 	// leftOut lists the package's git-ignored paths that npm would not pack either.
 	leftOut []string
+	// ignored lists its git-ignored, uncommitted code that npm would pack.
+	ignored []string
 
 	pkg, entry, skip string
 	depth            int // of top, in the repository
@@ -101,6 +103,9 @@ func (s *snapshot) walk(dir string, parts []string, git rules, npm packing, inIg
 			return err
 		}
 		s.noteTime(file, entry, ignored)
+		if ignored && codeFile.MatchString(file) && inside(s.pkg, file) && len(s.ignored) < maxLeftOut && !s.tracked()[path.Join(child...)] {
+			s.ignored = append(s.ignored, Relative(s.pkg, file))
+		}
 		if entry.IsDir() {
 			if err := s.walk(file, child, git, npm, ignored); err != nil {
 				return err

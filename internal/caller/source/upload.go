@@ -27,7 +27,7 @@ func (s *Source) Preflight() (err error) {
 	return err
 }
 
-// Open returns what the worker is source about the source, and its upload if it has one. skip is a directory to leave out.
+// Open returns what the worker is told about the source, and its upload if it has one. skip is a directory to leave out.
 func (s *Source) Open(skip string) (wire.Source, Upload, error) {
 	switch {
 	case s.upload != nil || s.Path == "":
@@ -43,6 +43,7 @@ func (s *Source) Open(skip string) (wire.Source, Upload, error) {
 	}
 	described := s.Source
 	described.Subdir, described.LeftOut = Relative(snapshot.top, s.Path), snapshot.leftOut
+	described.Ignored = snapshot.ignored
 	described.Partial, described.OutdatedBuild = snapshot.partial, snapshot.outdated()
 	described.Prefix = Relative(cmp.Or(RepositoryRoot(s.Path), s.Path), s.Path)
 	return described, snapshot.write, nil

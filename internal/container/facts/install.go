@@ -116,3 +116,11 @@ type PatchFailure struct {
 	// ListRefused says that the bundle names several patches, and this host takes one.
 	ListRefused bool
 }
+
+// GitInstall is a README's instruction to install the plugin from Git.
+type GitInstall struct {
+	Spec, Readme string
+	Line         int
+	// Uncommitted lists the files that the host needs and the repository lacks.
+	Uncommitted []string
+}

@@ -65,6 +65,9 @@ func (p *Pass) packageMissing(cause facts.Cause) report.Finding {
 	switch {
 	case cause.InHost:
 		return report.APIMissing.Errorf("%s imports %s, which DSH %s does not have.", importer, cause.Name, p.HostVersion).At(at)
+	case p.plugin.Dependencies[name] != "":
+		return report.DependencyUndeclared.Errorf("%s imports %s, which package.json lists and the install does not bring.", importer, name).
+			WithFix("A bundled dependency must be in the package's own node_modules when it is packed, and a workspace hoists it. Take it out of `bundleDependencies`.").At(at)
 	case p.plugin.PeerDependencies[name] != "":
 		return report.DependencyUndeclared.Errorf("%s imports %s, a peer that the host does not provide and does not install.", importer, name).
 			WithFix("Move %s to `dependencies`; if it is a plugin that users install first, add it to `with`.", name).At(at)

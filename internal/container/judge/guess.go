@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/org/dsh-testkit/internal/container/facts"
-	"github.com/org/dsh-testkit/internal/container/guess"
+	"github.com/org/dsh-testkit/internal/shared/guess"
 	"github.com/org/dsh-testkit/internal/shared/report"
 	"github.com/org/dsh-testkit/internal/shared/words"
 )

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/org/dsh-testkit/internal/container/facts"
-	"github.com/org/dsh-testkit/internal/container/guess"
+	"github.com/org/dsh-testkit/internal/shared/guess"
 )
 
 // This many guesses go into one request, and for tools into one turn.
@@ -27,7 +27,7 @@ func use(ctx context.Context, r *run) (facts.Uses, error) {
 	}
 	var firsts, others facts.Uses
 	for _, offer := range r.judge.Offers(r.role) {
-		guesses := guess.For(offer)
+		guesses := guessesFor(offer)
 		firsts, others = append(firsts, guesses[0]), append(others, guesses[1:]...)
 	}
 	r.repeatable = firsts

@@ -13,7 +13,7 @@ import (
 var lifecycle = []stage{
 	{id: report.Resolve, parts: []part{{tested, steps{check(resolve, judge.Resolve).of(facts.Subject)}}}},
 	{id: report.InstallDSH, after: report.Resolve, parts: []part{{tested, steps{check(openHost, judge.Host)}}}},
-	{id: report.Package, after: report.InstallDSH, parts: []part{{tested, packing}, {oldVersion, packing}, {companions, packing}}},
+	{id: report.Package, after: report.InstallDSH, parts: []part{{tested, append(packing, check(gitInstall, judge.GitInstall).of(facts.Subject))}, {oldVersion, packing}, {companions, packing}}},
 	// The companions run alone first, so that nothing of theirs is charged to the plugin.
 	{id: report.InstallPlugin, after: report.Package, parts: []part{{companions, slices.Concat(installing, using)}, {companions, listingFiles}, {first, installing}}},
 	{id: report.Assemble, after: report.InstallPlugin, parts: []part{{first, assembling}}},

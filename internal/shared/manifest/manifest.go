@@ -40,6 +40,7 @@ type Manifest struct {
 	PublishConfig                       map[string]any
 	Exports, Workspaces, DevEngines     any
 	Engines                             map[string]string
+	Repository                          any
 	Bin, Browser                        any
 	// Pnpm holds the settings of pnpm 10 and before.
 	Pnpm map[string]any

@@ -204,6 +204,9 @@ var (
 	GitNeedsBuild = allowable("package.git-needs-build",
 		"Installing from Git needs a build, which pnpm blocks by default.",
 		"Publish a tarball or commit the built files; or tell users to add the package under `allowBuilds`, and declare it in `allow.builds`.")
+	GitInstallBroken = allowable("package.git-install-broken",
+		"The README tells users to install from Git, and the repository lacks a file that the host needs.",
+		"Commit the built files, or tell users to install the published package.")
 	SecondHostCopy = allowable("package.second-host-copy",
 		"The plugin brings its own copy of a host package, which shadows the host's.",
 		"Move the package from `dependencies` to `peerDependencies`.")

@@ -56,7 +56,7 @@ func TestLoad_EveryKey(t *testing.T) {
 			t.Errorf("%s is not set", field.Name)
 		}
 	}
-	if got := file.SwitchedOff(); !slices.Equal(got, []string{"checks.toggle", "observers.network"}) {
+	if got := file.SwitchedOff(); !slices.Equal(got, []string{"checks.toggle", "observers.network", "skip: delete_all"}) {
 		t.Errorf("switched off: %q", got)
 	}
 	want := []string{

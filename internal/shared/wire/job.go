@@ -83,6 +83,8 @@ type Source struct {
 	Subdir, Prefix string
 	// LeftOut lists git-ignored files that the snapshot leaves out, to explain a missing one.
 	LeftOut []string
+	// Ignored lists the git-ignored, uncommitted code that the snapshot has because npm would pack it.
+	Ignored []string `json:",omitempty"`
 	// Partial says that the snapshot lacks some of the repository's tracked files, because there are too many.
 	Partial bool `json:",omitzero"`
 	// OutdatedBuild says that the entry is git-ignored and older than the package's code.

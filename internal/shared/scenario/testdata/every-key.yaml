@@ -48,6 +48,7 @@ checks:
   sessions: preferred
   toggle: off
   browser: preferred
+  use: required
 with: [../companion]
 config: {my-row: {limit: 3}}
 env: {MY_MODE: test}

@@ -1,3 +1,4 @@
+// Package guess makes up arguments from a JSON Schema. The same schema always gets the same ones, so that runs repeat.
 package guess
 
 import (

@@ -1,26 +1,26 @@
-// Package guess makes up the input for what a plugin offers. The same offer always gets the same guesses, so that runs repeat.
-package guess
+package worker
 
 import (
 	"net/http"
 
 	"github.com/org/dsh-testkit/internal/container/facts"
+	"github.com/org/dsh-testkit/internal/shared/guess"
 )
 
-// For returns the uses to make of an offer, the most natural first.
-func For(offer facts.Offer) (uses []facts.Use) {
+// guessesFor returns the uses to make of an offer, the most natural first.
+func guessesFor(offer facts.Offer) (uses []facts.Use) {
 	add := func(input any, freeText bool) {
 		uses = append(uses, facts.Use{Kind: offer.Kind, Name: offer.Name, Origin: offer.Origin, Input: input, FreeText: freeText})
 	}
 	switch {
 	case offer.Kind == facts.KindTool:
-		calls, freeText := Arguments(offer.Parameters)
+		calls, freeText := guess.Arguments(offer.Parameters)
 		for _, arguments := range calls {
 			add(arguments, freeText)
 		}
 	case offer.Kind == facts.KindCommand:
 		if add("/"+offer.Name, offer.TakesInput); offer.TakesInput {
-			add("/"+offer.Name+" "+Word, true)
+			add("/"+offer.Name+" "+guess.Word, true)
 		}
 	case offer.Upgrades:
 		add("UPGRADE", true)
