@@ -16,7 +16,11 @@ var StoredData = defineUnder("use", "stored-data", func(p *Pass, seen facts.Stor
 	})
 	var findings []report.Finding
 	if len(lost) > 0 {
-		finding := report.DataLost.Errorf("The new version destroyed %s, which the old one had stored, and no other file holds what was in it.", words.List(lost, 3)).
+		loss := "The new version destroyed " + words.List(lost, 3) + ", which the old one had stored"
+		if p.onlyHostChanges() {
+			loss = "The upgrade of the host destroyed " + words.List(lost, 3) + ", which the plugin had stored on DSH " + p.EarlierHostVersion
+		}
+		finding := report.DataLost.Errorf("%s, and no other file holds what was in it.", loss).
 			At(p.plugin.AtText(p.plugin.Entry(), path.Base(lost[0]), "'"+path.Base(path.Dir(lost[0]))+"'"))
 		if seen.Opaque {
 			finding = asWarning(finding)

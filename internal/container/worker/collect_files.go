@@ -22,8 +22,8 @@ const (
 
 // diskHistory is what the file observer remembers between steps.
 type diskHistory struct {
-	afterInstall, ofOldVersion observe.Snapshot
-	storedByOldVersion         map[string][]byte
+	afterInstall, ofOldVersion, beforeUpdate observe.Snapshot
+	storedByOldVersion                       map[string][]byte
 	// packages and profile are the installation as it was before the host last started.
 	packages observe.Snapshot
 	profile  map[string]string

@@ -93,7 +93,7 @@ func install(ctx context.Context, r *run) (installs []facts.Install, err error) 
 	}
 	if r.stage == report.Update {
 		r.disk.ofOldVersion = r.snapshot()
-		r.disk.storedByOldVersion = r.readStored(func(name string) bool { return !r.disk.afterInstall.Has(name) })
+		r.rememberStored()
 	}
 	defer process.KillStrays()
 	for i, plugin := range r.plugins {
@@ -127,6 +127,9 @@ func (r *run) installStep(index int) string {
 }
 
 func assemble(ctx context.Context, r *run) (facts.Config, error) {
+	if r.stage == report.Update && r.UpdateFrom == nil { // the new host's first command follows
+		r.rememberStored()
+	}
 	return r.dsh().Assemble(ctx, r.named("assemble"), r.installedPlugins())
 }
 

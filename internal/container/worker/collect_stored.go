@@ -38,6 +38,12 @@ func (a *attempt) readStored(picks func(name string) bool) map[string][]byte {
 	return contents
 }
 
+// rememberStored keeps what is on disk before the plugin or the host is replaced.
+func (a *attempt) rememberStored() {
+	a.disk.beforeUpdate = a.snapshot()
+	a.disk.storedByOldVersion = a.readStored(func(name string) bool { return !a.disk.afterInstall.Has(name) })
+}
+
 func wordsOf(content []byte) [][]byte {
 	return slices.DeleteFunc(storedWord.FindAll(jsonKey.ReplaceAll(content, nil), 1000), literal.Match)
 }
@@ -48,7 +54,7 @@ func storedData(_ context.Context, r *run) (seen facts.StoredData, err error) {
 		return seen, errNothingToSee
 	}
 	now := r.snapshot()
-	written := r.readStored(func(name string) bool { return !now.Same(name, r.disk.ofOldVersion) })
+	written := r.readStored(func(name string) bool { return !now.Same(name, r.disk.beforeUpdate) })
 	for name, content := range written {
 		seen.Opaque = seen.Opaque || !utf8.Valid(content) && !strings.HasPrefix(name, "tmp/")
 	}

@@ -94,3 +94,14 @@ func TestUpgrade_FindsLostData(t *testing.T) {
 		t.Errorf("the loss is found at the stage %s", r.Findings[0].Stage)
 	}
 }
+
+func TestUpgrade_FindsDataThatThePluginResets(t *testing.T) {
+	t.Parallel()
+	resets := plugin("dsh-resets", `const [stamp, notes] = ['notes-host.id', 'notes-all.txt'].map((name) => ctx.dshHomePath(name))
+const host = String(process.argv[1].length)
+if (!fs.existsSync(stamp)) fs.writeFileSync(notes, 'remember the groceries')
+else if (fs.readFileSync(stamp, 'utf8') !== host) fs.writeFileSync(notes, '')
+fs.writeFileSync(stamp, host)`).with("dsh-testkit.yaml", "schemaVersion: 1\nallow: {residue: [dsh-home/notes-*]}\n")
+	args := []string{"--upgrade-host-from", hostVersion, "--dsh", wheelVersion}
+	call{dir: resets.inTemp(t), args: args}.expect(t, 1).has(report.DataLost, "upgrade of the host destroyed dsh-home/notes-all.txt")
+}

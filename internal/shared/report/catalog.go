@@ -83,8 +83,8 @@ var (
 		"The host runs, but in a way that this release of dsh-test cannot look inside.",
 		"This is not the plugin's fault. Upgrade dsh-test, or test on an older host with --dsh.")
 	OldVersionUnusable = blocking("update.old-version-unusable", "",
-		"The version to update from does not pack or install, so the update was not tested.",
-		"Point `updateFrom` at a version that users can install.")
+		"The version to update from does not pack or install, or the plugin does not install on the host to upgrade from, so the update was not tested.",
+		"Point `updateFrom` at a version that users can install, and --upgrade-host-from at a host that the plugin supports.")
 )
 
 // Faults that end the lifecycle.
@@ -138,8 +138,8 @@ var (
 		"A row names a module that is not installed, or a subpath that its package does not export.",
 		"Set the row's `name` to the package's name, or to a subpath in its `exports`.")
 	BundleSkipped = blocking("patch.bundle-skipped", KindSubject,
-		"The host installed the package and left its rows out, as newer hosts do when a peer range excludes them.",
-		"Widen the `@deepseek-ai/dsh*` peer ranges, or test on a host that they allow.")
+		"The host installed the package and left its rows out, as newer hosts do when its range excludes them.",
+		"Widen `engines.dsh`, or without it the `@deepseek-ai/dsh*` peer ranges; or test on a host that they allow.")
 	NameTaken = blocking("boot.name-taken", KindSubject,
 		"A row id, service, tool, route or command of the plugin's already belongs to the host or to another plugin.",
 		"Rename it, for example with the plugin's name as a prefix.")
@@ -190,7 +190,7 @@ var (
 		"The newest suitable release is itself broken, so an older one was used.",
 		"Pin `dsh.version` in the scenario to skip the search.")
 	PeerExcludesHost = allowable("package.peer-excludes-host",
-		"A `@deepseek-ai/dsh*` peer range excludes the host. Newer hosts skip such a bundle.",
+		"`engines.dsh`, or without it a `@deepseek-ai/dsh*` peer range, excludes the host. Newer hosts skip such a bundle.",
 		"Widen the range, or test on a host that it allows.")
 	BuildNotRun = allowable("package.build-not-run",
 		"The build could not run, so the built files that the source already holds were tested.",
@@ -274,7 +274,7 @@ var (
 		"The plugin started, and nothing that it offers could be used.",
 		"See `usage` in report.json for the reasons, and declare calls under `exercise`.")
 	DataLost = allowable("update.data-lost",
-		"The new version destroys data that `allow.residue` declares, and keeps it nowhere else.",
+		"The new version, or the plugin on an upgraded host, destroys data that `allow.residue` declares, and keeps it nowhere else.",
 		"Move the old data into the new form before you delete it.")
 	CallFailed = allowable("tool.call-failed",
 		"A declared tool call ended in an error.",
