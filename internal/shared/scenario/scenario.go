@@ -61,7 +61,7 @@ type Subject struct {
 
 // Host selects the DSH versions.
 type Host struct {
-	Version Versions `json:"version,omitempty" doc:"An exact version or latest, with pypi: before it for the wheel, or a list of them. Default: the newest working release that the peer ranges allow."`
+	Version Versions `json:"version,omitempty" doc:"An exact version or latest, with pypi: before it for the wheel, or a list of them. Default: the newest working release that engines.dsh or the peer ranges allow."`
 }
 
 // Expect lists what the running host must have.
