@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -163,4 +164,22 @@ func TestPatchedHost_ThatActsLikeANewerOne(t *testing.T) {
 	call{dir: throws.with("dsh-testkit.yaml", "schemaVersion: 1\nexpect: {boot: failure}\n").inTemp(t), env: env}.expect(t, 0)
 	call{dir: plugin("dsh-waits", "").with("index.js", "export const inject = ['httpServer']\nexport function apply() {}").inTemp(t), env: env}.expect(t, 1).has(report.ServiceMissing, "webServer")
 	call{dir: plugin("dsh-split", "").with("index.js", "import './absent.js'").inTemp(t), env: env}.expect(t, 1).has(report.FileNotPacked, "absent.js")
+}
+
+// The framework's packages are in the folder too, since today's do not fit this host.
+func TestHost_FromAFolderOfTarballs(t *testing.T) {
+	t.Parallel()
+	const example = "../../../examples/hello-plugin"
+	lock, packed := call{args: []string{example}}.expect(t, 0).read("evidence/host-lock.yaml"), t.TempDir()
+	pack := []string{"npm", "pack", "--silent", "@deepseek-ai/dsh@" + hostVersion}
+	for _, match := range regexp.MustCompile(`(?m)^  '(@deepseek-ai/(cordis|cosmokit|schemastery)[^'(]+)':\n    resolution`).FindAllStringSubmatch(lock, -1) {
+		pack = append(pack, match[1])
+	}
+	shell(t, packed, pack...)
+	r := call{args: []string{example, "--dsh", packed}}.expect(t, 0)
+	if r.DSH.Version != hostVersion || r.DSH.Source != packed || !strings.Contains(r.read("evidence/host-lock.yaml"), "@deepseek-ai/cordis@file:") {
+		t.Errorf("the folder's packages are not the host: %+v", r.DSH)
+	}
+	notAWheel := filepath.Join(files{"host.whl": "text"}.inTemp(t), "host.whl")
+	call{args: []string{example, "--dsh", notAWheel}}.expect(t, 3).has(report.HostBroken, "it is no wheel")
 }
