@@ -25,6 +25,14 @@ func TestPlan_InputsBecomeArguments(t *testing.T) {
 	wantEqual(t, "cache key", r.outputs()["cache-key"], "dsh-testkit-host-key")
 }
 
+func TestPlan_CompatSavesNoCache(t *testing.T) {
+	r := newRunner(t, map[string]string{"compat": "true", "dsh-version": "pypi:latest", "args": "--all", "output": "out"})
+	r.action(0)
+	want := []string{"compat", "--all", "--dsh=pypi:latest", "--output=" + filepath.Join(r.env["GITHUB_WORKSPACE"], "out")}
+	wantEqual(t, "calls", fmt.Sprintf("%q", r.calls), fmt.Sprintf("%q", [][]string{want}))
+	wantEqual(t, "cache key", r.outputs()["cache-key"], "")
+}
+
 func TestPlan_BadInputIsExplainedAndRunsNothing(t *testing.T) {
 	for says, inputs := range map[string]map[string]string{
 		"both set":                {"args": "--json", "args-json": `["--json"]`},
