@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
+import { isSea } from 'node:sea'
 
 const SCOPE = '@deepseek-ai/'
 
@@ -79,7 +80,8 @@ function quotedInHost(names) {
 
 /** Follows the dependencies from the launcher's package, since no one folder holds them all in every layout. */
 function hostPackages() {
-  let root = dirname(realpathSync(process.argv[1]))
+  const real = (/** @type {string} */ path) => (isSea() ? path : realpathSync(path)) // an executable's own files have no real path
+  let root = dirname(real(process.argv[1]))
   while (!existsSync(join(root, 'package.json')) && root !== dirname(root)) root = dirname(root)
   const dirs = new Set([root])
   for (const dir of dirs) {
@@ -87,7 +89,7 @@ function hostPackages() {
     const { dependencies, peerDependencies } = JSON.parse(readFileSync(file, 'utf8'))
     for (const name of Object.keys({ ...dependencies, ...peerDependencies }).filter((other) => other.startsWith(SCOPE))) {
       const place = createRequire(file).resolve.paths(name)?.find((modules) => existsSync(join(modules, name, 'package.json')))
-      if (place) dirs.add(realpathSync(join(place, name)))
+      if (place) dirs.add(real(join(place, name)))
     }
   }
   return dirs
