@@ -22,7 +22,7 @@ var (
 	eventUse     = regexp.MustCompile(`\.(?:on|once|emit|bail|serial|parallel|waterfall)\(\s*` + quote + `([\w-]+/[\w/-]+)` + quote)
 	slotUse      = regexp.MustCompile(`(?i)slots\??\.\w+\(\s*(?:\{[^{}]*?\bname\s*:\s*)?` + quote + apiName + quote)
 	serviceLists = regexp.MustCompile(`inject["']?\s*[=:(]\s*[\[{][^\]}]*|\.get\(\s*` + quote + `\w+|(?i:ctx)\??\.\w+`)
-	memberChain  = regexp.MustCompile(`[\w$]+(?:\??\.[A-Za-z_$][\w$]*)+`)
+	memberChain  = regexp.MustCompile(`["']?[\w$]+(?:\??\.[A-Za-z_$][\w$]*)+`)
 	identifier   = regexp.MustCompile(`[\w$]+`)
 )
 
@@ -51,6 +51,9 @@ func (m *Mentions) Scan(script string) {
 		}
 	}
 	for _, chain := range memberChain.FindAllString(script, -1) {
+		if chain[0] == '"' || chain[0] == '\'' { // a dotted name in quotes, such as a slot's
+			continue
+		}
 		names := identifier.FindAllString(chain, -1)
 		for i, member := range names[1:] {
 			m.add(report.Member, names[i]+"."+member)

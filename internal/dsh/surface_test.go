@@ -22,7 +22,7 @@ func TestMentions_InPlainAndMinifiedCode(t *testing.T) {
 			t.Errorf("%s: got %q", kind, got)
 		}
 	}
-	if members := m.names(report.Member); !slices.Contains(members, "session.events") || !slices.Contains(members, "agents.list") {
+	if members := m.names(report.Member); !slices.Contains(members, "session.events") || !slices.Contains(members, "agents.list") || slices.Contains(members, "settings.section") {
 		t.Errorf("got the members %q", members)
 	}
 }
