@@ -1,10 +1,12 @@
 // Reaches the host's own modules and services, in whichever way this host offers them.
 import { realpathSync } from 'node:fs'
 import { createRequire, registerHooks } from 'node:module'
+import { isSea } from 'node:sea'
 import { pathToFileURL } from 'node:url'
 import { intercept } from './origin.js'
 
-const launcher = () => realpathSync(process.argv[1])
+// An executable's own files have no real path.
+const launcher = () => (isSea() ? process.argv[1] : realpathSync(process.argv[1]))
 
 /** Settles when the launcher's top-level await does, since it is already running. */
 export const importLauncher = () => import(pathToFileURL(launcher()).href)

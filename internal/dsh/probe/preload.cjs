@@ -9,4 +9,7 @@ if (require('node:worker_threads').isMainThread) {
   beforeEachPlugin(require('./inventory.js').watchRegistrations, cordisOnceImported()).catch(() => {}) // then it is watched from the row on
   start(waitForCommand('start'))
   listen()
+  // The executable sets up its file system only after this file has run, and ES modules would keep the fs that the probe imported.
+  process.nextTick(require('node:module').syncBuiltinESMExports)
+  process.nextTick(require('./peers.js').supplyHiddenPeers)
 }
