@@ -14,6 +14,8 @@ var hints = []struct{ wording, fix string }{
 	{"without inject", "Add that service to the `inject` list that the client exports."},
 	{"already has a", "Use an id of the plugin's own. To replace the entry on purpose, register with a lower `priority`."},
 	{"has been registered at", "Rename the service, for example with the plugin's name as a prefix."},
+	{"contribution.description is not a function", "This host calls a command's `description`: give it as a function that returns the text."},
+	{"contribution.available is not a function", "Give the command `available: () => true`. One command without it empties the whole slash menu."},
 	{"process is not defined", "The page is not Node: have the bundler replace `process.env.NODE_ENV`, and keep Node's modules out of the client."},
 	{"React error #130;", "The component is undefined: check that this host still exports what the client imports."},
 	{"React error #31;", "A component returned an object where React expects text or an element."},

@@ -32,7 +32,7 @@ func Interpret(page *facts.Page) {
 	for i := range page.Clients {
 		client := &page.Clients[i]
 		client.Unregistered = strings.Contains(page.ScreenText, fmt.Sprintf("without registering %q", client.Name))
-		client.NoPlugin = strings.Contains(page.ScreenText, "invalid plugin") && strings.Contains(page.ScreenText, "("+client.Name+")")
+		client.NoPlugin = client.NoPlugin && strings.Contains(page.ScreenText, "invalid plugin")
 	}
 	page.ScreenText = abridge(page.ScreenText)
 	interpretErrors(errorsOf(page), page.Clients)

@@ -290,7 +290,7 @@ func (u *user) work(ctx context.Context, at *place, typing bool, presses, places
 			return err
 		}
 		at.hasFields = at.hasFields || slices.ContainsFunc(controls, func(c control) bool { return c.IsField })
-		next, found := order.next(slices.DeleteFunc(controls, func(c control) bool { return !u.isDue(c, typing) }))
+		next, found := order.next(controls, func(c control) bool { return u.isDue(c, typing) })
 		switch {
 		case found && pressed < presses && u.clock.now().elapsed < until:
 			returned, pressed = false, pressed+1

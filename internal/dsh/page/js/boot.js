@@ -15,6 +15,9 @@ async function awaitBoot() {
   return isMounted()
 }
 
+// With only loopback the browser calls itself offline, and a page then gives up its own host.
+Object.defineProperty(Navigator.prototype, 'onLine', { get: () => true })
+
 // Without a GPU, the boot screen's spinner and the blur behind dialogs cost a good part of the visit.
 const thrift = new CSSStyleSheet()
 thrift.replaceSync('[data-dsh-boot] * { animation: none !important } [role="presentation"] > * { backdrop-filter: none !important }')

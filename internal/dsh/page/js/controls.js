@@ -5,7 +5,7 @@ const PRESSABLE =
   ['button', 'switch', 'checkbox', 'radio', 'tab', 'option', 'menuitem', 'menuitemradio', 'menuitemcheckbox'].map((role) => `[role="${role}"]`).join(', ')
 const OUT_OF_BOUNDS = 'a[href], [inert], :disabled, [aria-disabled="true"], [readonly], input[type="file"], input[type="hidden"]'
 const BUTTON_TYPES = ['button', 'submit', 'reset', 'image', 'checkbox', 'radio']
-const CLOSING = /close|cancel|dismiss|back|hide|delete|remove|clear|reset|reload|restart|关闭|取消|返回|收起|删除|移除|清[空除]|重[置启]|^[×✕✖x]$/i
+const CLOSING = /close|cancel|collapse|minimi[sz]e|discard|隐藏|最小化|放弃|dismiss|back|hide|delete|remove|clear|reset|reload|restart|关闭|取消|返回|收起|删除|移除|清[空除]|重[置启]|^[×✕✖–－]|^x$/i
 // The rows of a list repeat their controls, and the options of a list do much the same.
 const MOST_NAMESAKES = 2
 const MOST_OPTIONS = 4

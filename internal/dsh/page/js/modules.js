@@ -15,6 +15,9 @@ const registrations = []
 /** @type {{owner: string, phase: 'factory' | 'apply' | 'child', error: Thrown}[]} */
 const failures = []
 
+/** @type {Set<string>} The clients whose factory returned something else. */
+const withoutPlugin = new Set()
+
 const react = () => requireModule('react')
 
 /** @param {string} name */
@@ -91,6 +94,7 @@ function watchRegistration(registration) {
       requireModule = require
       try {
         const exports = factory(require)
+        if (typeof (exports?.default ?? exports)?.apply !== 'function') withoutPlugin.add(id)
         if (isHostPackage(id)) borrowContext(exports)
         return exports
       } catch (error) {
@@ -147,6 +151,7 @@ function clientFacts() {
     return {
       name: id,
       scripts: spansOf({ id, url }),
+      noPlugin: withoutPlugin.has(id),
       state: fiber ? FIBER_STATES[fiber.state] : 'absent',
       waitsFor: Object.keys(fiber?.inject ?? {}).filter((service) => rootContext?.get(service) === undefined),
       registered: [...new Set(registrations.filter((r) => isInClient(id, r) || (r.id === id && (!r.url || isHostPackage(id)))).map((r) => r.id))],

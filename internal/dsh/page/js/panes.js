@@ -79,12 +79,19 @@ async function select(filling, selector) {
 }
 
 function closeSettings() {
-  if (document.querySelector(SETTINGS_DIALOG)) strike(document, 'Escape')
+  document.querySelector(`${SETTINGS_DIALOG} [data-slot="settings.close"]`)?.closest('button')?.click()
+}
+
+/** Some hosts have no button for it, but a menu that is handed the function. */
+function openSettings() {
+  const button = document.querySelector('[data-slot="settings.trigger"]')?.closest('button')
+  if (button) button.click()
+  else reactData(document.querySelector('[data-slot="settings.launcher"]') ?? {}, 'Fiber')?.return.memoizedProps.ownerProps.openSettings()
 }
 
 /** @param {Pane} pane */
 async function openPane(pane) {
-  if (isInSettings(pane)) document.querySelector('[data-slot="settings.trigger"]')?.closest('button')?.click()
+  if (isInSettings(pane)) openSettings()
   else closeSettings()
   // React commits a click in a microtask.
   await Promise.resolve()
@@ -108,6 +115,9 @@ async function showPanel(key) {
  */
 async function showDetails(filling) {
   const [attribute, name] = filling.name === 'plugins.item' ? ['item', idOf(filling)] : ['package', subject]
+  const listTab = document.querySelector('[data-plugin-panel] [role="tab"]')
+  if (listTab instanceof HTMLElement) listTab.click()
+  await nextFrame()
   const card = document.querySelector(`[data-plugin-${attribute}="${CSS.escape(name)}"] button`)
   if (card instanceof HTMLElement) card.click()
   await nextFrame()
