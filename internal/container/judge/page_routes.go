@@ -41,7 +41,8 @@ func (u *pageUse) unservedRequest(action facts.PageAction, request facts.Request
 	isOwn := namespace(request.Path) == namespace(path.Base(u.plugin.Name)) || slices.ContainsFunc(own, func(route string) bool {
 		return namespace(request.Path) == namespace(route) || levenshtein.ComputeDistance(request.Path, route) <= slipOfThePen
 	})
-	if !isOwn || request.HasTypedText {
+	// A path that the entry spells out is registered under some condition, and the client may be asking whether that holds.
+	if !isOwn || request.HasTypedText || u.atName(request.Path).Line > 0 {
 		finding = asWarning(finding)
 	}
 	u.found = append(u.found, finding)

@@ -92,7 +92,7 @@ func (t *traffic) handle(event any) {
 
 // isFallback reports whether the answer is one that the host gives where it has no route: a refusal, or its own page.
 func isFallback(r facts.Request, mimeType string) bool {
-	return r.Path != "" && (r.Status == http.StatusNotFound || r.Status == http.StatusMethodNotAllowed ||
+	return r.Path != "" && mimeType != "application/json" && (r.Status == http.StatusNotFound || r.Status == http.StatusMethodNotAllowed ||
 		r.Status == http.StatusOK && mimeType == "text/html" && r.Path != "/" && r.Path != "/index.html")
 }
 
