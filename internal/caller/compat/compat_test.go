@@ -41,6 +41,7 @@ func TestSearch(t *testing.T) {
 		{truth: "BWBBFFB", tried: "BWBBFFB", declare: "2.0.0", breaks: "2.0.0>5.0.0"},
 		{truth: "WWB", tried: "WWB", declare: ">=1.0.0 <=2.0.0"},
 		{truth: "WFW", tried: "WFW", declare: "1.0.0 || >=3.0.0", breaks: "1.0.0>2.0.0 3.0.0>2.0.0", all: true},
+		{truth: "wwff", tried: "wwff", declare: ">=1.0.0 <=2.0.0", breaks: "2.0.0>3.0.0"},
 		{truth: "FFF", tried: "F.F"},
 		{truth: "BB", tried: "BB"},
 	} {

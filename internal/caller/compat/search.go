@@ -13,10 +13,11 @@ func Next(hosts []report.CompatHost, all bool) []string {
 	usable := where(hosts, func(h report.CompatHost) bool { return h.Outcome != report.PassedOver })
 	wanted := usable
 	if !all && len(usable) > 0 {
-		wanted = append(midpoints(usable), usable[len(usable)-1])
-		if declared := where(usable, func(h report.CompatHost) bool { return h.Declared }); len(declared) > 0 {
-			wanted = append(wanted, declared[0], declared[len(declared)-1])
+		declared := where(usable, func(h report.CompatHost) bool { return h.Declared })
+		if len(declared) == 0 { // there is still a range to find
+			declared = usable
 		}
+		wanted = append(midpoints(usable), declared[0], declared[len(declared)-1], usable[len(usable)-1])
 	}
 	var names []string
 	for _, host := range usable {
