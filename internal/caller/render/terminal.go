@@ -88,6 +88,8 @@ func (t *terminal) stages() {
 		summary := t.paint(dim, fit(Line(stage.Summary), max(20, t.columns()-width(start)-4)))
 		note := t.paint(look.ink, Line(string(stage.Status)))
 		switch {
+		case stage.Status == report.StatusPassed && stage.ID == report.Package: // nothing else names the scripts and the siblings
+			note = t.paint(dim, Line(stage.Summary))
 		case stage.Status == report.StatusPassed:
 			note = summary
 		case !t.explainedByFinding(stage):

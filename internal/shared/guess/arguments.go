@@ -12,7 +12,11 @@ import (
 // A tool with many choices gets no more calls than this.
 const mostCalls = 32
 
-const deepest = 6
+// A schema may refer to itself.
+const (
+	deepest    = 6
+	mostValues = 500
+)
 
 // Arguments returns the calls to make of a tool: a full one, one with only what is required, and each other choice and flag once.
 // freeText says that the schema has a parameter whose values it does not list.
@@ -32,7 +36,7 @@ func Arguments(schema any) (calls []map[string]any, freeText bool) {
 		}
 	}
 	add(&generator{root: root, onlyRequired: true})
-	for _, choice := range choices {
+	for _, choice := range choices[:min(len(choices), 4*mostCalls)] {
 		add(&generator{root: root, chosen: choice})
 	}
 	return calls, freeText
@@ -48,6 +52,7 @@ type generator struct {
 	// What it has met on the way.
 	choices  []choice
 	freeText bool
+	made     int
 }
 
 // choice is an option at a path of property names.
@@ -76,11 +81,13 @@ func (g *generator) value(node any, path []string) any {
 	if options := listedOptions(schema); len(options) > 0 {
 		return options[g.pick(path, len(options))]
 	}
-	if len(path) > deepest {
+	if g.made++; len(path) > deepest || g.made > mostValues {
 		return nil
 	}
 	if branches := slices.Concat(list(schema["oneOf"]), list(schema["anyOf"])); len(branches) > 0 && schema["properties"] == nil {
-		branches = slices.DeleteFunc(branches, func(branch any) bool { return len(branches) > 1 && typeOf(g.resolve(branch)) == "null" })
+		if useful := slices.DeleteFunc(slices.Clone(branches), func(branch any) bool { return typeOf(g.resolve(branch)) == "null" }); len(useful) > 0 {
+			branches = useful
+		}
 		return g.value(branches[g.pick(append(slices.Clip(path), "|"), len(branches))], path)
 	}
 	kind := typeOf(schema)
@@ -89,7 +96,7 @@ func (g *generator) value(node any, path []string) any {
 	}
 	var made any
 	if kind == "array" {
-		made = slices.Repeat([]any{g.value(schema["items"], append(slices.Clip(path), "[]"))}, min(max(int(number(schema, "minItems", 1)), 1), 100))
+		made = slices.Repeat([]any{g.value(schema["items"], append(slices.Clip(path), "[]"))}, min(max(int(number(schema, "minItems", 1)), 1), 4))
 	} else {
 		g.freeText, made = g.freeText || kind != "null", scalar(kind, schema, path)
 	}
