@@ -17,6 +17,7 @@ import (
 
 var (
 	managedByInstalls = regexp.MustCompile(`^profiles/([^/]+/)?node_modules$`)
+	halfWritten       = regexp.MustCompile(`(^storages/(.+/)?\.[0-9a-f-]{36}|\.[0-9a-f]{12})\.tmp$`)
 	hostConfig        = regexp.MustCompile(`^(profiles/[^/]+/)?cordis\.patch\.yml$|^profiles/[^/]+/package\.json$`)
 )
 
@@ -85,6 +86,9 @@ func IsInstallDir(path string) bool { return managedByInstalls.MatchString(path)
 
 // IsHostConfig reports whether a path in the DSH home is a patch or a profile.
 func IsHostConfig(path string) bool { return hostConfig.MatchString(path) }
+
+// IsHalfWritten reports whether a path in the DSH home is named as the host names a file that it has yet to move into place.
+func IsHalfWritten(path string) bool { return halfWritten.MatchString(path) }
 
 // IsDefaultHome reports whether a path in the user's home lies where the DSH home is unless it is moved.
 func IsDefaultHome(path string) bool {

@@ -171,7 +171,7 @@ func inventory(inv report.Inventory) []field {
 }
 
 func usage(r *report.Report) []field {
-	return present(field{"usage", slices.DeleteFunc([]string{r.UsageLine()}, func(line string) bool { return line == "" })}, field{"unused", r.UnusedNames()})
+	return present(field{"usage", slices.DeleteFunc([]string{r.UsageLine()}, func(line string) bool { return line == "" })}, field{"unused", r.UnusedNames(3)})
 }
 
 func slotName(slot report.Slot) string {

@@ -18,7 +18,7 @@ var GitInstall = define("git-install", func(p *Pass, seen facts.GitInstall) {
 	var findings []report.Finding
 	switch at := plugin.At(seen.Readme, seen.Line); {
 	case !builds && len(seen.Uncommitted) > 0:
-		findings = append(findings, report.GitInstallBroken.Errorf("%s tells users to install %s, where %s is not committed and no install script makes it.",
+		findings = append(findings, report.GitInstallBroken.Errorf("%s tells users to install %s, but Git does not hold %s, and no install script builds the package.",
 			seen.Readme, seen.Spec, words.List(sortedSet(seen.Uncommitted), 3)).At(at))
 	case builds && !isExplained && plugin.Source.Kind != wire.Git: // packing has said so of a Git source
 		findings = append(findings, report.GitNeedsBuild.Warnf("%s tells users to install %s, which runs a build that pnpm blocks by default.", seen.Readme, seen.Spec).At(at))

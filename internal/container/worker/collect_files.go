@@ -68,6 +68,8 @@ func (r *run) listFiles(scansForCanary bool) facts.Files {
 		}
 		if write := cmp.Or(writes[name], writes[entry.Generic]); write.Writer != (facts.Writer{}) {
 			entry.Writer = &write.Writer
+		} else if under(dshHome, name, dsh.IsHalfWritten) { // the host was stopped in the middle of a write
+			entry.Writer = &facts.Writer{ByHost: true}
 		}
 		entry.ByGuess = r.effects().made[name] || entry.Writer != nil && entry.Writer.Origin != nil && entry.Writer.Origin.Guessed
 		entry.HoldsCanary = scansForCanary && !entry.ByOldVersion && !r.isGuessedResult(name) && r.runner.canary.InFile(r.watched.Path(name))

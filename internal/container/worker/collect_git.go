@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -18,7 +19,8 @@ func gitInstall(_ context.Context, r *run) (facts.GitInstall, error) {
 	if r.Scenario.Checks.Use == scenario.Off || plugin.Source.Kind != wire.Directory && plugin.Source.Kind != wire.Git {
 		return facts.GitInstall{}, errNothingToSee
 	}
-	for _, file := range slices.Sorted(maps.Keys(plugin.Packed)) {
+	// The shortest name comes first, so that README.md is cited before its translations.
+	for _, file := range slices.SortedFunc(maps.Keys(plugin.Packed), func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }) {
 		if !strings.HasPrefix(strings.ToLower(file), "readme") {
 			continue
 		}

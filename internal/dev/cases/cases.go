@@ -133,7 +133,7 @@ func (c Case) Mismatches(exit int, r *report.Report, terminal string) (found []s
 		}
 	}
 	for _, finding := range r.Findings {
-		if c.Exit == 0 && !slices.Contains(c.Codes, finding.Code) {
+		if c.Exit == 0 && !slices.Contains(c.Codes, finding.Code) && (finding.Code != report.NothingUsed || usedSomething(r)) {
 			add("a sound plugin has the needless finding %s", finding.Code)
 		}
 	}
@@ -148,4 +148,14 @@ func (c Case) Mismatches(exit int, r *report.Report, terminal string) (found []s
 		add("the first failed stage is %s, want one of %s", r.Stages[failed].ID, c.Stages)
 	}
 	return found
+}
+
+// usedSomething tells a wrong use.nothing from that of a sound plugin that has only a service.
+func usedSomething(r *report.Report) bool {
+	for kind, usage := range r.Usage {
+		if kind != report.Functions && usage.Used > 0 {
+			return true
+		}
+	}
+	return false
 }

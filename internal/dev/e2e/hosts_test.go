@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -94,7 +95,8 @@ func patchTar(t *testing.T, from, to string, edits []edit) (digest string, size 
 		check(t, archive.Each(original, func(header *tar.Header, content io.Reader) error {
 			text, err := io.ReadAll(content)
 			for _, e := range edits {
-				if strings.HasSuffix(header.Name, "@deepseek-ai/"+e.module+"/lib/index.js") && strings.Contains(string(text), e.old) {
+				folder, file := path.Split(header.Name)
+				if strings.HasSuffix(folder, "@deepseek-ai/"+e.module+"/lib/") && (file == "index.js" || file == "bin.js") && strings.Contains(string(text), e.old) {
 					text = []byte(strings.Replace(string(text), e.old, e.new, 1))
 					applied++
 				}
@@ -131,6 +133,15 @@ func TestPatchedHost_AChangedAPIIsNeverAQuietPass(t *testing.T) {
 	}
 	without := plugin("dsh-lenient", "").with("dsh-testkit.yaml", "schemaVersion: 1\nchecks: {turn: off, sessions: off, toggle: off}\n")
 	call{dir: without.inTemp(t), env: env}.expect(t, 0)
+}
+
+func TestPatchedHost_ThatNeverLoadsTheProbeIsNotCalledBroken(t *testing.T) {
+	t.Parallel()
+	env := patchedHost(t, edit{"dsh", "patchFiles: invocation.patches,", "patchFiles: [],"})
+	r := call{args: []string{"../../../examples/hello-plugin"}, env: env}.expect(t, 4).has(report.ProbeDetached, "not the plugin's fault")
+	if slices.Contains(r.codes(), report.HostBroken) {
+		t.Errorf("the host is blamed:\n%s", r.terminal)
+	}
 }
 
 const launchToken = "launch0123456789abcdef"

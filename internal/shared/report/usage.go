@@ -58,12 +58,20 @@ func (r *Report) UsageLine() string {
 	return strings.Join(parts, "; ")
 }
 
-// UnusedNames lists what was not used, each with its reason.
-func (r *Report) UnusedNames() (names []string) {
+// UnusedNames lists what was not used, with one entry for all of a kind that share a reason, of which it names most.
+func (r *Report) UnusedNames(most int) (entries []string) {
 	for _, kind := range usageKinds {
+		var reasons []string
+		names := map[string][]string{}
 		for _, unused := range r.Usage[UsageKey(kind)].Unused {
-			names = append(names, fmt.Sprintf("%s %s (%s)", kind, unused.Name, unused.Reason))
+			if names[unused.Reason] == nil {
+				reasons = append(reasons, unused.Reason)
+			}
+			names[unused.Reason] = append(names[unused.Reason], unused.Name)
+		}
+		for _, reason := range reasons {
+			entries = append(entries, fmt.Sprintf("%s %s (%s)", kind, words.List(names[reason], most), reason))
 		}
 	}
-	return names
+	return entries
 }
