@@ -18,7 +18,7 @@ export function apply(ctx) {
 
   function tool(name, description, properties, execute) {
     const output = { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] }
-    ctx.tools.register({ name, description, parameters: { type: 'object', properties }, output, execute })
+    ctx.tools.register({ name, description, parameters: { type: 'object', properties, required: Object.keys(properties) }, output, execute })
   }
 
   tool('cache_put', 'Stores a document.', { text: { type: 'string' } }, async ({ text }) => {

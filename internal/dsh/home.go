@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	managedByInstalls = regexp.MustCompile(`^profiles/([^/]+/)?node_modules$`)
+	managedByInstalls = regexp.MustCompile(`^profiles/([^/]+/)?(node_modules|\.plugin-manager)$`)
 	halfWritten       = regexp.MustCompile(`(^storages/(.+/)?\.[0-9a-f-]{36}|\.[0-9a-f]{12})\.tmp$`)
 	hostConfig        = regexp.MustCompile(`^(profiles/[^/]+/)?cordis\.patch\.yml$|^profiles/[^/]+/package\.json$`)
 )
@@ -83,6 +83,9 @@ func (h *Host) profileFiles() []string {
 
 // IsInstallDir reports whether a path in the DSH home is a tree that pnpm or the host rebuilds as it likes.
 func IsInstallDir(path string) bool { return managedByInstalls.MatchString(path) }
+
+// IsUnpackDir reports whether a path in the user's home is where a host that is one executable unpacks what it comes to need.
+func IsUnpackDir(path string) bool { return path == ".cache/pkg" }
 
 // IsHostConfig reports whether a path in the DSH home is a patch or a profile.
 func IsHostConfig(path string) bool { return hostConfig.MatchString(path) }

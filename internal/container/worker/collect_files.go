@@ -38,7 +38,9 @@ func under(root, name string, test func(string) bool) bool {
 }
 
 func (a *attempt) snapshot() observe.Snapshot {
-	return a.watched.Snapshot(func(name string) bool { return under(dshHome, name, dsh.IsInstallDir) })
+	return a.watched.Snapshot(func(name string) bool {
+		return under(dshHome, name, dsh.IsInstallDir) || under(userHome, name, dsh.IsUnpackDir)
+	})
 }
 
 // writes maps reported names to the write that a probe saw of them.

@@ -54,9 +54,9 @@ func storedData(_ context.Context, r *run) (seen facts.StoredData, err error) {
 		return seen, errNothingToSee
 	}
 	now := r.snapshot()
-	written := r.readStored(func(name string) bool { return !now.Same(name, r.disk.beforeUpdate) })
-	for name, content := range written {
-		seen.Opaque = seen.Opaque || !utf8.Valid(content) && !strings.HasPrefix(name, "tmp/")
+	written := r.readStored(func(name string) bool { return !now.Same(name, r.disk.beforeUpdate) && !strings.HasPrefix(name, "tmp/") })
+	for _, content := range written {
+		seen.Opaque = seen.Opaque || !utf8.Valid(content)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.disk.storedByOldVersion)) {
 		content, rewritten := written[name]

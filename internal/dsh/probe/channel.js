@@ -16,8 +16,15 @@ export function send(message) {
 /** @type {Record<string, (request: any) => unknown>} */
 export const commands = {}
 
+/** @type {Socket | undefined} */
+let input
+
+/** Lets a host that has failed run out of work and end, as it would without the probe. */
+export const release = () => void input?.unref()
+
 export function listen() {
-  createInterface({ input: new Socket({ fd: 3, readable: true, writable: false }) }).on('line', async (line) => {
+  input = new Socket({ fd: 3, readable: true, writable: false })
+  createInterface({ input }).on('line', async (line) => {
     const { id, command, request } = JSON.parse(line)
     try {
       send({ id, answer: (await commands[command](request)) ?? {} })

@@ -1,6 +1,6 @@
 // The Cordis row that the worker appends with --patch. It reports facts about the host; the worker judges them.
 import { disposeAgents, liveAgent } from './agents.js'
-import { commands, send } from './channel.js'
+import { commands, release, send } from './channel.js'
 import { passDay, runDeferredWork } from './clock.js'
 import { converse, watchMessageIds } from './conversation.js'
 import { takeCoverage } from './coverage.js'
@@ -60,7 +60,7 @@ function attach(ctx) {
     openSession: (/** @type {string} */ id) => openSession(host, id),
     toggle: async (/** @type {any} */ request) => (await disposeAgents(), toggle(host, request)),
   })
-  announceWhenBooted(ctx, ctx.get('loader').await.bind(ctx.get('loader'))).catch(() => {}) // the host reports its own failure
+  announceWhenBooted(ctx, ctx.get('loader').await.bind(ctx.get('loader'))).catch(release) // the host reports its own failure
 }
 
 /**
@@ -76,6 +76,7 @@ async function announceWhenBooted(ctx, awaitLoader) {
   await settled
   booted = ctx.fiber.state === ACTIVE
   if (booted) send({ ready: true })
+  else release()
 }
 
 /** Says so when the host runs on without ever loading this row. */
