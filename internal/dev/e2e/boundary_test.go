@@ -79,7 +79,7 @@ func TestBoundary_PlantedTokensStayOutside(t *testing.T) {
 	dependency := newRegistry(t, token("registry"))
 	dependency.publish("@private/helper", files{"package.json": `{"name": "@private/helper", "version": "1.0.0"}`})
 	parent := files{"outside.txt": token("outside")}.inTemp(t)
-	dir := plugin("dsh-hunter", "console.log((await import('node:child_process')).execSync('sh ' + import.meta.dirname + '/hunt.sh').toString())",
+	dir := plugin("dsh-hunter", "console.log((await import('node:child_process')).execFileSync('sh', [import.meta.dirname + '/hunt.sh']).toString())",
 		`"scripts": {"prepack": "sh hunt.sh"}`, `"dependencies": {"@private/helper": "1.0.0"}`).
 		with("hunt.sh", hunt).with("visible.txt", "plantedvisible").with(".gitignore", ".env\nlocal/\nnode_modules\n").
 		with(".env", "KEY="+token("env")).with("local/notes", token("ignored")).with("node_modules/x/secret", token("modules")).

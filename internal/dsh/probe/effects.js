@@ -11,6 +11,8 @@ import { calledByHost, currentOrigin, intercept } from './origin.js'
 
 const MAX_EVENTS_OF_A_KIND = 2000
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[?::1?\]?|0\.0\.0\.0|)$/i
+// Node 26's fetch names the request's host on its connection to the proxy.
+const PROXY_PORT = Number(URL.parse(process.env.HTTP_PROXY ?? '')?.port || NaN)
 
 /** @type {Record<string, Set<string>>} */
 const seen = { contact: new Set(), wrote: new Set() }
@@ -27,7 +29,7 @@ const isNew = (kind, key) => seen[kind].size < MAX_EVENTS_OF_A_KIND && !seen[kin
  * @param {boolean} direct Whether it goes past the proxy, which the gateway cannot see.
  */
 function contact(host, port, direct) {
-  if (typeof host !== 'string' || LOOPBACK.test(host)) return
+  if (typeof host !== 'string' || LOOPBACK.test(host) || Number(port) === PROXY_PORT) return
   noteEffect()
   if (!isNew('contact', `${host} ${direct}`)) return
   send({ contact: { host, port: Number(port) || 0, direct, origin: currentOrigin() } })
