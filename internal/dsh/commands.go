@@ -19,15 +19,15 @@ func (i *Instance) Inventory(ctx context.Context) (*facts.Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
-	i.explainRows(inventory.Rows)
+	i.ExplainRows(inventory.Rows)
 	for n, child := range inventory.FailedChildren {
 		inventory.FailedChildren[n].Failures = i.withClaims(child.Failures)
 	}
 	return inventory, nil
 }
 
-// explainRows adds why each stalled row does not run. A host that only warns of one keeps no trace of its error.
-func (i *Instance) explainRows(rows []facts.LiveRow) {
+// ExplainRows adds why each stalled row does not run. A host that only warns of one keeps no trace of its error.
+func (i *Instance) ExplainRows(rows []facts.LiveRow) {
 	for n, row := range rows {
 		if !row.Stalled() {
 			continue
@@ -89,7 +89,7 @@ func (i *Instance) OpenSession(ctx context.Context, id string) error {
 // Toggle switches the rows of a plugin off and on. It ends the live agents first.
 func (i *Instance) Toggle(ctx context.Context, owner string, rows []string) (facts.Toggle, error) {
 	toggle, err := ask[facts.Toggle](ctx, i, "toggle", map[string]any{"owner": owner, "rows": rows})
-	i.explainRows(toggle.Rows)
+	i.ExplainRows(toggle.Rows)
 	return toggle, err
 }
 

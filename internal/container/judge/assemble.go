@@ -29,6 +29,20 @@ func (a *Attempt) ActiveRows(role facts.Role) []string {
 	return a.runs[role].active(a.runs[role].inventory.Rows)
 }
 
+// DroppedRows lists those of a run's own rows that the host does not list.
+func (a *Attempt) DroppedRows(role facts.Role, listed []facts.LiveRow) []facts.LiveRow {
+	return a.runs[role].dropped(listed)
+}
+
+func (p *profile) dropped(listed []facts.LiveRow) (rows []facts.LiveRow) {
+	for _, row := range p.ownRows {
+		if row.ID != "" && !slices.ContainsFunc(listed, func(live facts.LiveRow) bool { return live.ID == row.ID }) {
+			rows = append(rows, facts.LiveRow{ID: row.ID, Name: row.Module, State: facts.Absent})
+		}
+	}
+	return rows
+}
+
 func (p *profile) active(rows []facts.LiveRow) []string {
 	var ids []string
 	for _, row := range rows {

@@ -94,12 +94,7 @@ func (p *Pass) hung(inventory *facts.Inventory) report.Finding {
 // stalledRow fails a host that is up without one of the plugin's rows, or without one that runs in the baseline.
 // Newer hosts only warn about such a row.
 func (p *Pass) stalledRow() report.Finding {
-	own := keep(p.inventory.Rows, p.owns)
-	for _, row := range p.ownRows {
-		if row.ID != "" && !slices.ContainsFunc(own, func(live facts.LiveRow) bool { return live.ID == row.ID }) {
-			own = append(own, facts.LiveRow{ID: row.ID, Name: row.Module, State: facts.Absent})
-		}
-	}
+	own := append(keep(p.inventory.Rows, p.owns), p.dropped(p.inventory.Rows)...)
 	if row, ok := find(own, facts.LiveRow.Stalled); ok {
 		return p.inactive(row)
 	}

@@ -16,6 +16,10 @@ func boot(ctx context.Context, r *run) (facts.Boot, error) {
 	seen, err := r.startHost(ctx, r.named("boot"))
 	if seen.Ending != nil {
 		r.dsh().LocateSyntaxError(ctx, r.named("syntax"), seen.Ending.Fatal, r.plugin())
+	} else if seen.Inventory != nil && !seen.TimedOut { // a host that only warns of a row that failed may also forget it
+		dropped := r.judge.DroppedRows(r.role, seen.Inventory.Rows)
+		r.live.ExplainRows(dropped)
+		seen.Inventory.Rows = append(seen.Inventory.Rows, dropped...)
 	}
 	return seen, err
 }
