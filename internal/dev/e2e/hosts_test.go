@@ -123,8 +123,8 @@ func TestPatchedHost_AChangedAPIIsNeverAQuietPass(t *testing.T) {
 		edit{"cordis-plugin-loader", "async update(options, create = false, force = false) {", "async update(options, create = false, force = false) { if ('disabled' in options && !create) process.exit(9);"},
 	)
 	r := call{args: []string{"../../../examples/hello-plugin"}, env: env}.expect(t, 4).has(report.CoverageMissing, `"turn"`, hostVersion, "followup")
-	for _, name := range []string{"turn", "sessions", "toggle"} {
-		if coverage := r.CheckCoverage[name]; coverage.Available || !strings.HasPrefix(coverage.Limitations[0], "It does not work") {
+	for name, why := range map[string]string{"turn": "It does not work", "toggle": "It does not work", "sessions": "No agent turn completed"} {
+		if coverage := r.CheckCoverage[name]; coverage.Available || !strings.HasPrefix(coverage.Limitations[0], why) {
 			t.Errorf("%s: %+v", name, coverage)
 		}
 	}
