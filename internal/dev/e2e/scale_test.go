@@ -138,11 +138,11 @@ func TestInit_RecordsDataSoThatTheNextRunIsClean(t *testing.T) {
 	if r := (call{dir: dir}).expect(t, 0); len(r.Findings) > 0 || len(r.Residue) != 3 {
 		t.Errorf("the run after init is not clean:\n%s", r.terminal)
 	}
-	if again := initialize.expect(t, 0); strings.Count(again.terminal, "unchanged ") != 3 {
+	if again := initialize.expect(t, 0); strings.Count(again.terminal, "unchanged ") != 4 {
 		t.Errorf("a second init changed something:\n%s", again.terminal)
 	}
 	if status := shell(t, root, "git", "status", "--porcelain"); strings.Count(status, "\n") != 2 {
-		t.Errorf("init and a run left more than the three files:\n%s", status)
+		t.Errorf("init and a run left more than its files:\n%s", status)
 	}
 }
 
