@@ -54,7 +54,9 @@ func storedData(_ context.Context, r *run) (seen facts.StoredData, err error) {
 		return seen, errNothingToSee
 	}
 	now := r.snapshot()
-	written := r.readStored(func(name string) bool { return !now.Same(name, r.disk.beforeUpdate) && !strings.HasPrefix(name, "tmp/") })
+	written := r.readStored(func(name string) bool {
+		return !now.Same(name, r.disk.beforeUpdate) && !strings.HasPrefix(name, "tmp/")
+	})
 	for _, content := range written {
 		seen.Opaque = seen.Opaque || !utf8.Valid(content)
 	}
