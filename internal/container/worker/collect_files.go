@@ -47,7 +47,10 @@ func (a *attempt) snapshot() observe.Snapshot {
 func (a *attempt) writes() map[string]dsh.Write {
 	byName := map[string]dsh.Write{}
 	for _, write := range a.probed.Writes {
-		byName[a.watched.Name(write.Path)] = write
+		name := a.watched.Name(write.Path)
+		if _, isKnown := byName[name]; !isKnown || write.Origin == nil || !write.Origin.Guessed { // a guess excuses no earlier write
+			byName[name] = write
+		}
 	}
 	return byName
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/org/dsh-testkit/internal/container/facts"
 	"github.com/org/dsh-testkit/internal/container/judge"
@@ -77,7 +78,9 @@ func (r *run) watchEffects() func() {
 		now, effects := files(), r.guessed
 		for name := range now {
 			effects.made[name] = effects.made[name] || !filesBefore.Has(name)
-			effects.changed[name] = effects.changed[name] || !now.Same(name, filesBefore)
+			// What the plugin had written into its package anyway is not excused by a guess that writes it again.
+			writtenAnyway := strings.HasPrefix(name, packagesRoot+"/") && filesBefore.Has(name) && !filesBefore.Same(name, r.disk.packages)
+			effects.changed[name] = effects.changed[name] || !writtenAnyway && !now.Same(name, filesBefore)
 		}
 		for _, contact := range r.contacts() {
 			if !slices.ContainsFunc(contactsBefore, func(c facts.Contact) bool { return c.Host == contact.Host }) {
