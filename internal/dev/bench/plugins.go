@@ -62,7 +62,7 @@ func withClient(dir string) { writePlugin(dir, clientManifest, "", client) }
 func typicalPlugin(dir string) { writePlugin(dir, clientManifest, typical, client) }
 
 func withoutChecks(dir string) {
-	writePlugin(dir, plainManifest, "", map[string]string{"dsh-testkit.yaml": "schemaVersion: 1\nchecks: {turn: off, sessions: off, toggle: off}\n"})
+	writePlugin(dir, plainManifest, "", map[string]string{"dsh-testkit.yaml": "schemaVersion: 1\nchecks: {turn: off, sessions: off, toggle: off, use: off}\n"})
 }
 
 // writePlugin makes each plugin differ from the last, so that no cache could know it.
